@@ -1,0 +1,19 @@
+"""hebblab: a lab server for classic neural networks."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from hebblab.training.local import train
+
+__version__ = "0.1.0"
+__all__ = ["train"]
+
+# Imported on first use, so that `import hebblab` loads neither httpx nor Numba.
+_HOMES = {"train": "hebblab.training.local"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'hebblab' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,1 @@
+"""Compiled primitives that rules share. Plugins reach them through `hebblab.plugin`."""

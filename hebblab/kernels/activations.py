@@ -1,0 +1,1 @@
+"""Transfer functions and their derivatives."""

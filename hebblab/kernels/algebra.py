@@ -1,0 +1,1 @@
+"""Products and updates of vectors and matrices."""

@@ -1,0 +1,38 @@
+"""Numba's settings for every kernel, and the cache of compiled code."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from platformdirs import user_cache_dir
+
+from hebblab.kernels.sources import source_hash
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Full fastmath would assume that nothing is NaN, and so hide divergence. Without the GIL, a
+# worker's heartbeat goes on while a kernel runs.
+_OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "nsz", "arcp"},
+}
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls. It compiles on first use, and is cached on disk."""
+    # Numba notices edits only to the function's own file, so the folder's name covers the rest.
+    root = Path(os.environ.get("HEBBLAB_CACHE_DIR") or user_cache_dir("hebblab"))
+    folder = root / "kernels" / source_hash(function.__code__.co_filename)[:16]
+    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    try:
+        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
+    finally:
+        numba.config.CACHE_DIR = usual
+
+
+def primitive(function: F) -> F:
+    """Compile a function that kernels call. Its code is cached as part of theirs."""
+    return cast(F, numba.njit(**_OPTIONS)(function))

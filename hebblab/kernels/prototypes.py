@@ -1,0 +1,1 @@
+"""Finding and moving the prototype nearest to a pattern."""

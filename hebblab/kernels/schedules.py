@@ -1,0 +1,1 @@
+"""How a rate or a radius falls over a run."""

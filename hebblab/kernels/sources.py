@@ -1,0 +1,17 @@
+"""Fingerprints of the code that a rule's results depend on."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+
+
+@cache
+def source_hash(file: str) -> str:
+    """Hash the shared kernels with `file`, or with its whole package if it is in one."""
+    path = Path(file)
+    in_package = path.with_name("__init__.py").exists()
+    own = sorted(path.parent.rglob("*.py")) if in_package else [path]
+    digest = hashlib.sha256()
+    for source in [*sorted(Path(__file__).parent.glob("*.py")), *own]:
+        digest.update(source.read_bytes())
+    return digest.hexdigest()

@@ -1,0 +1,53 @@
+"""The stretch of a run that a rule is asked to train, and what it reports back."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hebblab.kernels import chance
+
+
+@dataclass(frozen=True)
+class Epoch:
+    """One epoch. `index` counts from 0, and `horizon` is the run's planned number of epochs."""
+
+    index: int
+    horizon: int
+    seed: int
+
+    def order(self, count: int) -> NDArray[np.int32]:
+        """This epoch's shuffled order of `count` patterns, the same for every rule."""
+        order = np.zeros(count, np.int32)
+        chance.permute(order, self.seed, self.index)
+        return order
+
+    def rng(self) -> np.random.Generator:
+        """A generator for anything else that is random in this epoch. Ask for it once."""
+        return chance.generator(self.seed, chance.Purpose.NOISE, self.index)
+
+
+@dataclass(frozen=True)
+class Epochs:
+    """`count` epochs from index `first`. Results must not depend on how a run is cut into these."""
+
+    first: int
+    count: int
+    horizon: int
+    seed: int
+
+    def __iter__(self) -> Iterator[Epoch]:
+        for index in range(self.first, self.first + self.count):
+            yield Epoch(index, self.horizon, self.seed)
+
+
+@dataclass(frozen=True)
+class Report:
+    """Each metric's value in every epoch trained. `train_loss` must be among them.
+
+    A rule with nothing left to change stops after that epoch and says that it has `settled`.
+    """
+
+    metrics: Mapping[str, NDArray[np.float64]]
+    settled: bool = False

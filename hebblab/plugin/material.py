@@ -1,0 +1,89 @@
+"""What a rule learns from: patterns, sequences or a world."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Task = Literal["classification", "regression", "clustering", "memory", "sequence", "control"]
+Scale = Literal["standard", "minmax", "none"]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What the data ask of a rule. It is known before they are encoded.
+
+    `targets` is `classes` when one class or symbol is right, `units` when the user gave each
+    output unit an on or off target, `values` for real numbers, and `none` without a teacher.
+    With `units`, `levels` holds the user's off and on values, which the rule gets unchanged.
+    """
+
+    task: Task
+    targets: Literal["classes", "units", "values", "none"]
+    levels: tuple[float, float] = (0.0, 1.0)
+
+
+@dataclass(frozen=True)
+class Coding:
+    """How a rule wants its patterns coded. The host encodes and decodes accordingly."""
+
+    inputs: Literal["real", "binary", "bipolar"] = "real"
+    """`binary` is 0 or 1. `bipolar` is −1 or +1, with 0 for the unknown part of a cue."""
+    scale: Scale = "standard"
+    """The default scaling of a table's real inputs."""
+    levels: tuple[float, float] = (0.0, 1.0)
+    """The targets of an output unit whose class is wrong, and right."""
+    single_output: bool = False
+    """Two classes share one output unit, which is on for the second in sorted order."""
+    bounded: bool = False
+    """Outputs cannot leave `levels`, so a table's real targets are scaled to lie within them."""
+
+
+@dataclass(frozen=True, eq=False)
+class Patterns:
+    """One row for each pattern. Without a teacher, `targets` has no columns.
+
+    Both arrays are C-contiguous float32. They are shared between runs: never write to them.
+    """
+
+    inputs: Floats
+    targets: Floats
+
+    def __len__(self) -> int:
+        return len(self.inputs)
+
+
+@dataclass(frozen=True, eq=False)
+class Sequences:
+    """Sequences laid end to end: number `s` is steps `starts[s]` up to `starts[s + 1]`.
+
+    `inputs` and `targets` each hold a float32 row for every step or, for symbols, the int32 index
+    of the one unit that is on. `sizes` counts the input and output units.
+    """
+
+    inputs: NDArray[Any]
+    targets: NDArray[Any]
+    starts: NDArray[np.int64]
+    sizes: tuple[int, int]
+
+    def __len__(self) -> int:
+        return len(self.inputs)
+
+
+class World(Protocol):
+    """A place to act in. An episode starts with `reset`, and never spans epochs."""
+
+    @property
+    def sizes(self) -> tuple[int, int]:
+        """The lengths of an observation and of an action."""
+
+    def reset(self, rng: np.random.Generator) -> Floats:
+        """Start an episode, and return the first observation."""
+
+    def step(self, action: Floats) -> tuple[Floats, float, bool]:
+        """Act, and return the next observation, the reward and whether the episode is over."""
+
+
+Material = Patterns | Sequences | World

@@ -1,0 +1,158 @@
+"""The contract between hebblab and a learning rule."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from math import prod
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict
+
+from hebblab.plugin.epochs import Epoch, Epochs, Report
+from hebblab.plugin.material import Coding, Floats, Material, Problem, Task
+
+State = dict[str, NDArray[Any]]
+"""All that a rule has learnt or must remember, as named arrays of numbers. They may grow."""
+
+
+class Params(BaseModel):
+    """A rule's settings. Validation and the API's schema come from a subclass's fields.
+
+    A docstring under a field describes it. A default of `None` means that the rule chooses.
+    """
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """The output units' values, with a row for each pattern or step."""
+
+    outputs: Floats
+    winners: NDArray[np.integer] | None = None
+    """The winning unit in each row, if that is not simply the largest output."""
+    details: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    """More about each row. The mean of a clustering rule's `distance` is its quantisation error."""
+    notices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Review:
+    """Scores and notices that only the rule can give. They join the host's in the run."""
+
+    scores: Mapping[str, float] = field(default_factory=dict)
+    notices: tuple[str, ...] = ()
+
+
+P = TypeVar("P", bound=Params)
+D = TypeVar("D", bound=Material)
+
+
+class Rule(Generic[P, D]):
+    """A learning rule. A subclass declares what it is, then makes a state, trains and predicts.
+
+    The API builds a rule to read its declarations, so `__init__` and the properties must be quick.
+    An instance may cache what it derives from the data, but all that it learns is in the state.
+    """
+
+    name: ClassVar[str]
+    Params: ClassVar[type[Params]] = Params
+    tasks: ClassVar[tuple[Task, ...]] = ("classification",)
+    epochs: ClassVar[int] = 100
+    """The default length of a run."""
+    growing: ClassVar[tuple[str, ...]] = ()
+    """The layers that gain or lose units. For these, `layers` gives the most there can be."""
+    predict_params: ClassVar[tuple[str, ...]] = ()
+    """The settings that affect only predicting, which a request to predict may change."""
+    variants: ClassVar[tuple[Mapping[str, Any], ...]] = ({},)
+    """Settings that between them reach every kernel. Workers compile these ahead of need."""
+
+    def __init__(self, params: P, problem: Problem) -> None:
+        """Override this to `choose` defaults that depend on the problem, or to raise `BadInput`."""
+        self.params = params
+        self.problem = problem
+
+    def choose(self, **defaults: Any) -> None:
+        """Fill in those of these settings that are still `None`. The run's spec records them."""
+        unset = {k: v for k, v in defaults.items() if getattr(self.params, k) is None}
+        self.params = self.params.model_copy(update=unset)
+
+    # What the rule declares.
+
+    @property
+    def coding(self) -> Coding:
+        """How inputs and targets are to be coded."""
+        return Coding()
+
+    @property
+    def loss_name(self) -> str:
+        """What `train_loss` measures. Losses with different names are never pooled."""
+        return self.name
+
+    @property
+    def layers(self) -> Mapping[str, int]:
+        """The number of units in each layer other than `inputs` and `outputs`."""
+        return {}
+
+    @property
+    def weights(self) -> Mapping[str, tuple[str, ...]]:
+        """The arrays of the state that are weights, with the layer that each axis runs over."""
+        raise NotImplementedError(f"{type(self).__name__} must declare its `weights`")
+
+    def shapes(self, inputs: int, outputs: int) -> dict[str, tuple[int, ...]]:
+        """The shape of each weight array, or the largest shape of one that grows."""
+        units = {"inputs": inputs, "outputs": outputs, **self.layers}
+        return {name: tuple(units[a] for a in axes) for name, axes in self.weights.items()}
+
+    def state_bytes(self, inputs: int, outputs: int, patterns: int) -> int:
+        """The most memory that state and scratch arrays take: by default, four sets of weights."""
+        return 4 * 4 * sum(prod(shape) for shape in self.shapes(inputs, outputs).values())
+
+    # The three operations.
+
+    def start(self, data: D, rng: np.random.Generator) -> State:
+        """Make the state before training, and `choose` any defaults that depend on the data.
+
+        The host may then replace weights with typed-in ones or another run's. So whatever is
+        derived from the weights is derived when the first epoch is trained, and not here.
+        """
+        raise NotImplementedError(f"{type(self).__name__} must define `start`")
+
+    def train_epoch(self, state: State, data: D, epoch: Epoch) -> float | Mapping[str, float]:
+        """Change the state by one epoch. Return the mean loss, or metrics with `train_loss`."""
+        raise NotImplementedError(f"{type(self).__name__} must define `train_epoch` or `train`")
+
+    def train(self, state: State, data: D, epochs: Epochs) -> Report:
+        """Change the state by many epochs. Override this for speed, or to report settling."""
+        results = (self.train_epoch(state, data, epoch) for epoch in epochs)
+        rows = [row if isinstance(row, Mapping) else {"train_loss": row} for row in results]
+        return Report({name: np.array([row[name] for row in rows], float) for name in rows[0]})
+
+    def predict(self, state: State, data: D) -> Floats | Prediction:
+        """Give the outputs for `data.inputs`, and change nothing. Targets are not to be read."""
+        raise NotImplementedError(f"{type(self).__name__} must define `predict`")
+
+    # What a rule may add.
+
+    def step(self, state: State, carried: Floats | None, row: Floats) -> tuple[Floats, Floats]:
+        """For sequences and worlds: from the carried activation (`None` at the start) and one row
+        of inputs to the next activation and the outputs."""
+        raise NotImplementedError(f"{type(self).__name__} must define `step`")
+
+    def loss(self, state: State, data: D) -> float | None:
+        """The loss on `data` without learning. Without it, early stopping uses the host's score."""
+        return None
+
+    def review(self, state: State, data: D) -> Review:
+        """Look over the trained state, given the training data."""
+        return Review()
+
+    def advice(self, data: D) -> str:
+        """What to try after a run has diverged."""
+        return "Lower the learning rate, or scale the inputs."
+
+
+AnyRule = Rule[Any, Any]

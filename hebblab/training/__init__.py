@@ -1,0 +1,1 @@
+"""Training a run, with no database and no queue."""

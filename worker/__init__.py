@@ -1,0 +1,1 @@
+"""The Celery worker: claim a run, train it, record it."""
