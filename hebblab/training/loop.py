@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -27,11 +27,11 @@ class Stop(BaseModel):
 
     loss: float | None = None
     """Stop when an epoch's `train_loss` is at most this."""
-    accuracy: float | None = Field(None, gt=0, le=1)
+    accuracy: float | None = Field(default=None, gt=0, le=1)
     """Stop when this fraction of the training patterns is right."""
-    patience: int | None = Field(None, ge=1, le=10**9)
+    patience: int | None = Field(default=None, ge=1, le=10**9)
     """Stop after this many epochs with no lower `validation_loss`, and serve the best weights."""
-    seconds: float | None = Field(None, gt=0)
+    seconds: float | None = Field(default=None, gt=0)
     """Stop after this much training time."""
 
 
@@ -44,7 +44,8 @@ class Progress:
     stop_reason: StopReason | None = None
     first_loss: float | None = None
     best_epoch: int = 0
-    best_loss: float = math.inf
+    served_metrics: dict[str, float] = field(default_factory=dict)
+    """The metrics of the best epoch under early stopping, and otherwise of the last."""
 
 
 class Loop:
@@ -86,6 +87,8 @@ class Loop:
             metrics = self._train_watched(count) if self.watch else self._train(count)
         progress.seconds += stopwatch.seconds
         self._epoch_seconds = max(stopwatch.seconds, 1e-6) / (progress.epoch - before)
+        if not self.best:
+            progress.served_metrics = {name: float(values[-1]) for name, values in metrics.items()}
         if progress.epoch == self.epochs:
             self._end("epochs")
         if progress.seconds >= (self.stop.seconds or math.inf):
@@ -142,7 +145,7 @@ class Loop:
         assert self.watch is not None
         rows: list[dict[str, float]] = []
         while len(rows) < count and not self.progress.stop_reason:
-            row = {name: values[0] for name, values in self._train(1).items()}
+            row = {name: float(values[0]) for name, values in self._train(1).items()}
             rows.append(row | dict(self.watch(self.state)))
             if self.progress.stop_reason != "diverged":
                 self._judge(rows[-1])
@@ -154,8 +157,9 @@ class Loop:
             self._end("accuracy")
         if stop.patience is None:
             return
-        if scores["validation_loss"] < progress.best_loss:
-            progress.best_epoch, progress.best_loss = progress.epoch, scores["validation_loss"]
+        lowest = progress.served_metrics["validation_loss"] if self.best else math.inf
+        if scores["validation_loss"] < lowest:
+            progress.best_epoch, progress.served_metrics = progress.epoch, dict(scores)
             self.best = _copy(self.state)
         elif progress.epoch - progress.best_epoch >= stop.patience:
             self._end("patience")

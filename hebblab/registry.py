@@ -1,0 +1,82 @@
+"""Finding the installed rules, through pluggy."""
+
+import importlib.util
+import inspect
+import logging
+import sys
+from collections.abc import Callable
+from functools import cache, partial
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import NamedTuple
+
+import pluggy
+
+from hebblab.errors import BadInput, choices
+from hebblab.kernels.sources import source_hash
+from hebblab.plugin import AnyRule, hooks
+
+log = logging.getLogger(__name__)
+
+
+class Installed(NamedTuple):
+    """A rule, and where its code came from."""
+
+    rule: type[AnyRule]
+    plugin: str
+    version: str | None
+    source_hash: str
+
+
+class Registry:
+    """The rules from entry points and from the files in a plugins folder.
+
+    A plugin that fails is noted in `problems`, and the rest go on.
+    """
+
+    def __init__(self, plugins_dir: Path | None = None) -> None:
+        self.rules: dict[str, Installed] = {}
+        self.problems: dict[str, str] = {}
+        self._plugins = pluggy.PluginManager("hebblab")
+        self._plugins.add_hookspecs(hooks)
+        # Our own come first, so that no other plugin can take a built-in rule's name.
+        points = entry_points(group="hebblab")
+        versions = {d: d.version for d in {point.dist for point in points} if d}
+        for point in sorted(points, key=lambda point: not point.module.startswith("hebblab.")):
+            self._add(point.value, point.load, versions[point.dist] if point.dist else None)
+        for file in sorted(plugins_dir.glob("[!_.]*.py")) if plugins_dir else ():
+            self._add(file.name, partial(_import_file, file), None)
+
+    def __getitem__(self, name: str) -> Installed:
+        if name not in self.rules:
+            raise BadInput("rule", f"no rule is called {name!r}. {choices(name, self.rules)}")
+        return self.rules[name]
+
+    def _add(self, plugin: str, load: Callable[[], object], version: str | None) -> None:
+        try:
+            earlier = self._plugins.get_plugins()
+            self._plugins.register(load(), plugin)
+            for rules in self._plugins.subset_hook_caller("hebblab_rules", earlier)():
+                for rule in rules:
+                    if taken := self.rules.get(rule.name):
+                        raise ValueError(f"{taken.plugin} already has a rule called {rule.name!r}")
+                    code = source_hash(inspect.getfile(rule))
+                    self.rules[rule.name] = Installed(rule, plugin, version, code)
+        except Exception as error:
+            self.problems[plugin] = f"{type(error).__name__}: {error}"
+            log.error("The plugin %s did not load. %s", plugin, self.problems[plugin])
+
+
+def _import_file(file: Path) -> object:
+    spec = importlib.util.spec_from_file_location(f"hebblab_plugin_{file.stem}", file)
+    assert spec is not None
+    assert spec.loader is not None
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+@cache
+def installed(plugins_dir: Path | None = None) -> Registry:
+    """This process's registry."""
+    return Registry(plugins_dir)

@@ -1,0 +1,72 @@
+"""A run's state at the end of an epoch: enough to resume it, or to predict from it.
+
+The stored form is an `.npz` of `state/NAME` and `best/NAME` arrays, with a JSON `header`.
+"""
+
+import io
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from hebblab.data.encoding import Encoding
+from hebblab.plugin import State
+from hebblab.training.loop import Progress
+
+
+class Header(BaseModel):
+    """All of a checkpoint that is not an array."""
+
+    model_config = ConfigDict(ser_json_inf_nan="strings")
+
+    format: int = 1
+    rule: str
+    params: dict[str, Any]
+    encoding: Encoding
+    weights: list[str]
+    """The names of the arrays that are weights."""
+    progress: Progress
+    source_hash: str
+    cpu: str
+    notices: list[str]
+    """What has befallen the run on its way."""
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    header: Header
+    state: State
+    best: State
+    """Under early stopping, the state at the best epoch so far."""
+
+    @property
+    def served(self) -> State:
+        return self.best or self.state
+
+    @property
+    def weights(self) -> State:
+        return {name: self.served[name] for name in self.header.weights}
+
+    def to_bytes(self) -> bytes:
+        return npz(
+            {"header": np.frombuffer(self.header.model_dump_json().encode(), np.uint8)}
+            | {f"state/{name}": array for name, array in self.state.items()}
+            | {f"best/{name}": array for name, array in self.best.items()}
+        )
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> Self:
+        groups: dict[str, State] = {"header": {}, "state": {}, "best": {}}
+        with np.load(io.BytesIO(stored), allow_pickle=False) as archive:
+            for key in archive:
+                group, _, name = key.partition("/")
+                groups[group][name] = archive[key]
+        header = Header.model_validate_json(groups["header"][""].tobytes())
+        return cls(header, groups["state"], groups["best"])
+
+
+def npz(arrays: State) -> bytes:
+    file = io.BytesIO()
+    np.savez(file, allow_pickle=False, **arrays)
+    return file.getvalue()

@@ -1,0 +1,128 @@
+"""One run from its plan to its scores: the loop, with the data, checkpoints and results round it."""
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from hebblab.data.scores import confusion, score
+from hebblab.plugin import State
+from hebblab.training.checkpoint import Checkpoint, Header
+from hebblab.training.loop import Loop
+from hebblab.training.plan import Plan
+from hebblab.training.predicting import predicted
+from hebblab.training.provenance import cpu, provenance
+
+
+class Training:
+    """A run under way. Call `loop.advance()` until it has `ended`, then take the `results`."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.parts = plan.data.parts()
+        self.notices: list[str] = []
+        # Test data is scored once, at the end, so that nothing can be tuned to it.
+        self._watched = [name for name in self.parts if name not in ("train", "test")]
+        if plan.spec.stop.accuracy is not None:
+            self._watched.append("train")
+        self.loop = Loop(
+            plan.rule,
+            self.parts["train"].data,
+            epochs=plan.epochs,
+            seed=plan.seed,
+            stop=plan.spec.stop,
+            given=plan.given,
+            watch=partial(self._scores, self._watched) if self._watched else None,
+        )
+
+    @property
+    def ended(self) -> bool:
+        return self.loop.progress.stop_reason is not None
+
+    def checkpoint(self, final: bool = False) -> Checkpoint:
+        """The state now. A final one keeps only the state that is served."""
+        plan, loop = self.plan, self.loop
+        header = Header(
+            rule=plan.spec.rule,
+            params=plan.params,
+            encoding=plan.data.encoding,
+            weights=list(plan.rule.weights),
+            progress=loop.progress,
+            source_hash=plan.installed.source_hash,
+            cpu=cpu(),
+            notices=self.notices,
+        )
+        return Checkpoint(header, *((loop.served, {}) if final else (loop.state, loop.best)))
+
+    def resume(self, checkpoint: Checkpoint) -> None:
+        """Go on from a checkpoint. One that other code wrote is dropped, and the run starts over."""
+        header, epoch = checkpoint.header, checkpoint.header.progress.epoch
+        if header.source_hash != self.plan.installed.source_hash:
+            self.notices = [f"The rule's code changed at epoch {epoch:,}, so the run started again."]
+            return
+        self.notices = header.notices
+        if header.cpu != cpu():
+            self.notices.append(
+                f"The run moved from a {header.cpu} processor to a {cpu()} at epoch {epoch:,}, "
+                "so it cannot be repeated bit for bit."
+            )
+        self.loop.progress = header.progress
+        self.loop.state, self.loop.best = checkpoint.state, checkpoint.best
+
+    def outline(self) -> dict[str, Any]:
+        """The run's fields that are known once it has started."""
+        return {
+            "loss": self.plan.rule.loss_name,
+            "provenance": provenance(self.plan),
+            "notices": [*self.plan.data.notices, *self.notices],
+        }
+
+    def results(self) -> dict[str, Any]:
+        """The run's fields at its end. One that is left unfinished has been cancelled."""
+        progress, rule, train = self.loop.progress, self.plan.rule, self.parts["train"].data
+        reason = progress.stop_reason or "cancelled"
+        results = self.outline() | {
+            "status": reason if reason in ("diverged", "cancelled") else "succeeded",
+            "stop_reason": reason,
+            "best_epoch": progress.best_epoch or None,
+            "summary": dict(progress.served_metrics),
+            "confusion": {},
+        }
+        if reason == "diverged":
+            results["notices"].append(f"Diverged in epoch {progress.epoch:,}. {rule.advice(train)}")
+            if not self.loop.best:
+                return results
+        state = self.loop.served
+        with np.errstate(all="ignore"):
+            review = rule.review(state, train)
+            results["summary"] |= self._scores(list(self.parts), state)
+            for name in self.parts.keys() & {"validation", "test"} or {"train"}:
+                predict = partial(predicted, rule, state)
+                if table := confusion(self.plan.data.encoding, self.parts[name], predict):
+                    results["confusion"][name] = table
+        results["summary"] |= {name: float(value) for name, value in review.scores.items()}
+        results["notices"] += review.notices
+        return results
+
+    def _scores(self, names: list[str], state: State) -> dict[str, float]:
+        rule, scores = self.plan.rule, {}
+        for name in names:
+            part = self.parts[name]
+            found = score(self.plan.data.encoding, part, partial(predicted, rule, state))
+            if name == "validation":
+                loss = rule.loss(state, part.data)
+                found["loss"] = _error(found) if loss is None else loss
+            scores |= {_score_name(name, kind): float(value) for kind, value in found.items()}
+        return scores
+
+
+def _score_name(part: str, kind: str) -> str:
+    return kind if (part, kind) == ("train", "quantization_error") else f"{part}_{kind}"
+
+
+def _error(scores: dict[str, float]) -> float:
+    """What early stopping lowers, for a rule that cannot give its own loss."""
+    if "accuracy" in scores:
+        return 1 - scores["accuracy"]
+    return scores.get("mse", scores.get("quantization_error", math.nan))

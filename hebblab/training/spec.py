@@ -1,0 +1,30 @@
+"""The run spec: what a user asks for."""
+
+from typing import Any
+
+from pydantic import Field
+
+from hebblab.data.spec import DataSpec
+from hebblab.training.loop import Stop
+from hebblab.validation import Input, Name
+
+
+class RunSpec(Input):
+    """One training run. Only `rule` and `data` are required."""
+
+    rule: Name
+    """A name from `GET /rules`."""
+    params: dict[str, Any] = Field(default_factory=dict)
+    """The rule's settings."""
+    data: DataSpec
+    stop: Stop = Field(default_factory=Stop)
+    epochs: int | None = Field(default=None, ge=0, le=10**9)
+    """Exactly this many, unless `stop` ends the run or the rule has nothing left to change."""
+    seed: int | None = Field(default=None, ge=0, lt=2**53)
+    """Decides the split, the initial weights and the order. Made and recorded if left out."""
+    name: Name | None = None
+    tags: list[Name] = Field(default_factory=list, max_length=50)
+    initial_weights: dict[str, Any] = Field(default_factory=dict)
+    """Weight arrays by name, as nested lists. Those left out start as usual."""
+    from_run: Name | None = None
+    """The id of a run to continue. Its weights, encoding and settings carry over."""
