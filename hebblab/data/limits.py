@@ -1,0 +1,23 @@
+"""The limits of size on data. docs/data.md lists them."""
+
+from hebblab.errors import TooLarge
+
+CELLS = 200_000_000
+COLUMNS = 20_000
+CATEGORIES = 1_000
+"""In one feature, and the classes of a table's target."""
+SYMBOLS = 20_000
+INLINE_VALUES = 10_000_000
+LABEL_LENGTH = 1_000
+"""Characters in a column's name, a label or a symbol."""
+PATTERN_VALUES = 500_000_000
+"""In all the encoded parts of a run."""
+SEQUENCE_OUTPUTS = 50_000_000
+"""A sequence's steps times the output units: a sequence is predicted in one piece."""
+MONITORS = 10
+
+
+def check(field: str, count: int, what: str, most: int, remedy: str) -> None:
+    """Refuse a count that is past its limit."""
+    if count > most:
+        raise TooLarge(field, f"{count:,} {what} are over the limit of {most:,}. {remedy}")
