@@ -17,7 +17,7 @@ Doubles = NDArray[np.float64]
 MIXED = "both numbers and words"
 """Why a column is set aside that must never be taken for categories unasked."""
 SHORT_LABEL = 2
-"""Up to this length, case often tells labels apart: the letters A and a, the genotypes AA and Aa."""
+"""Up to this length, case often tells labels apart: the letters A and a, or AA and Aa."""
 
 
 def folded(label: Label) -> str:
@@ -66,7 +66,7 @@ class Categories:
     def seen(self, rows: Indices) -> list[Label]:
         """The labels that occur in these rows."""
         counts = np.bincount(self.codes[rows] + 1, minlength=len(self.labels) + 1)
-        return [self.labels[code] for code in np.flatnonzero(counts[1:])]
+        return [self.labels[code] for code in np.flatnonzero(counts[1:]).tolist()]
 
     def series(self) -> pl.Series:
         labels = pl.Series(self.labels, dtype=pl.String)

@@ -247,7 +247,7 @@ class Encoding(BaseModel):
             if levels is None:
                 return list(outputs.tolist())
             rows = np.where(self.switched_on(outputs), int(levels[1]), int(levels[0])).tolist()
-            broken = np.isnan(outputs).any(axis=1).tolist()
+            broken = np.isnan(outputs.sum(axis=1)).tolist()
             return [None if bad else row for row, bad in zip(rows, broken, strict=True)]
         winners = self.winners(prediction).tolist()
         if self.classes and problem.targets == "classes":
@@ -263,7 +263,7 @@ class Encoding(BaseModel):
         return on.astype(np.float32)
 
     def next_item(self, outputs: Floats, rng: np.random.Generator | None = None) -> Any:
-        """The likeliest symbol, or with `rng` one drawn in proportion to its output; or a vector."""
+        """The likeliest symbol, or with `rng` one drawn by the outputs' odds; or the vector."""
         if not np.isfinite(outputs).all():
             raise BadInput("inputs", "the outputs are no longer finite. Ask for fewer steps.")
         if rng is not None and self.classes:

@@ -36,10 +36,11 @@ class Number(BaseModel):
     def check(self, column: Column, field: str) -> None:
         """Refuse a column whose values this unit cannot take."""
         if not isinstance(column, Numbers):
+            held = listing(map(shown, column.categories.labels), 3)
             raise BadInput(
                 field,
-                f"column {shown(self.name)} holds {listing(map(shown, column.categories.labels[:3]))}"
-                ", but in training it held numbers. Give numbers.",
+                f"column {shown(self.name)} holds {held}, but in training it held numbers. "
+                "Give numbers.",
             )
         for value in column.range:
             if abs(value - self.centre) / self.spread > _FLOAT32:
@@ -140,5 +141,5 @@ def fit_numbers(
                 some, fill.tolist(), centre.tolist(), spread.tolist(), strict=True
             )
         ]
-        constants += [some[at].name for at in np.flatnonzero(constant)]
+        constants += [some[at].name for at in np.flatnonzero(constant).tolist()]
     return fitted, constants

@@ -2,7 +2,8 @@
 
 from hebblab.errors import TooLarge
 
-CELLS = 200_000_000
+ROWS = 20_000_000
+CELLS = 100_000_000
 COLUMNS = 20_000
 CATEGORIES = 1_000
 """In one feature, and the classes of a table's target."""

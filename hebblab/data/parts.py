@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -79,12 +80,12 @@ class Selection:
     def encoded(self, encoding: Encoding) -> Part:
         inputs, rows = encoding.inputs(self.features, self.rows), self.target_rows
         classes, values, unseen = None, None, self.unseen(encoding)
-        targets: NDArray[np.generic] = np.zeros((len(rows), 0), np.float32)
+        targets: NDArray[Any] = np.zeros((len(rows), 0), np.float32)
         if encoding.classes and self.targets:
             column = self.targets[0].categories
             places = encoding.classes.places(column)
             extra = {label: encoding.classes.units + i for i, label in enumerate(unseen)}
-            for code in np.flatnonzero(places[:-1] < 0):
+            for code in np.flatnonzero(places[:-1] < 0).tolist():
                 places[code] = extra.get(column.labels[code], -1)
             classes = places[column.codes[rows]]
             if encoding.symbolic:

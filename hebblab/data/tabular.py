@@ -147,7 +147,7 @@ def _target(spec: DataSpec, dataset: Dataset, tasks: tuple[Task, ...]) -> Column
     if among(tasks, UNSUPERVISED):
         return None
     numbers = [c for c in reversed(dataset.columns) if isinstance(c, Numbers) and not c.aside]
-    candidates = listing((shown(c.name) for c in (*categories, *numbers)), 30)
+    candidates = listing([shown(c.name) for c in categories] + [shown(c.name) for c in numbers], 30)
     raise BadInput(_TARGET, f"name the column to learn. The candidates are {candidates or 'none'}.")
 
 
