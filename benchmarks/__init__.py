@@ -1,0 +1,1 @@
+"""Timings of hebblab beside other tools. Every figure is a ratio, measured in one run."""
