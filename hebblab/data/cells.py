@@ -19,6 +19,8 @@ _ID = re.compile(r"(?i:(.*[ _.-])?(id|uuid|guid)|id[ _.-].*|unnamed: 0)|.*[a-z](
 """Names of ids, even if they repeat."""
 _COUNTER = re.compile(r"(.*[ _.-])?(index|idx|row|no|nr|num|number|key|code|#|rownames)\.?", re.I)
 """Names of ids, if they never repeat."""
+_DATE = re.compile(r"(.*[ _.-])?(date|datetime|timestamp)", re.I)
+"""Names of dates, which spreadsheets and clocks write as numbers past 20,000."""
 _FEW_LABELS = 20
 _NOTICES = 30
 
@@ -112,7 +114,8 @@ class Reading:
         for mark in self.options.missing:
             if (number := pl.Series([mark]).cast(pl.Float64, strict=False)[0]) is not None:
                 numbers = np.where(numbers == number, np.nan, numbers)
-        return Numbers(name, numbers)
+        dated = not stated and _DATE.fullmatch(name) and np.fmin.reduce(numbers) > 20_000
+        return Numbers(name, numbers, "dates" if dated else None)
 
     def _spelt_numbers(
         self, name: str, cells: pl.Series, plain: pl.Series

@@ -21,8 +21,8 @@ SHORT_LABEL = 2
 
 
 def folded(label: Label) -> str:
-    """What is left of a label when case, spacing and the way accents are composed are set aside."""
-    return " ".join(unicodedata.normalize("NFC", str(label)).casefold().split())
+    """A label without its case, spacing, full stop, or way of composing accents."""
+    return " ".join(unicodedata.normalize("NFKC", str(label)).casefold().split()).removesuffix(".")
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +101,7 @@ class Numbers:
     def distinct(self) -> Doubles:
         return np.unique(self.values[~self.absent()])
 
-    @property
+    @cached_property
     def whole(self) -> bool:
         return bool((self.distinct == np.floor(self.distinct)).all())
 

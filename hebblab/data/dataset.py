@@ -92,11 +92,11 @@ class Dataset:
         header = json.loads(pl.read_parquet_metadata(io.BytesIO(stored))["hebblab"])
         if header["format"] != _FORMAT:
             raise ValueError("this dataset was stored by a newer version of hebblab")
-        frame = pl.read_parquet(stored)
+        series = pl.read_parquet(stored).get_columns()[::-1]
         columns: list[Column] = []
-        for i, (name, kind, aside) in enumerate(header["columns"]):
+        for name, kind, aside in header["columns"]:
             # Each is let go as it is converted, so that the table is never held twice.
-            cells = frame.drop_in_place(str(i))
+            cells = series.pop()
             if kind == "number":
                 columns.append(Numbers(name, cells.to_numpy(), aside))
             elif kind == "category":

@@ -13,7 +13,7 @@ from hebblab.data import limits, spelling
 from hebblab.data.columns import Indices
 from hebblab.data.layout import FOOTER_ROWS, Grid, Row, Top, ragged, usual_width
 from hebblab.data.options import ReadOptions
-from hebblab.errors import BadInput
+from hebblab.errors import BadInput, TooLarge
 
 _SEPARATORS = "\t;|, "
 _TOP_ROWS, _TOP_CELLS = 200, 20_000
@@ -27,13 +27,13 @@ _Body = tuple[list[pl.Series], Indices, dict[int, Row]]
 
 def grid(text: bytes, options: ReadOptions) -> Grid:
     """The table in some UTF-8 text."""
-    lines = text.count(b"\n") or text.count(b"\r")
-    limits.check("file", lines, "lines", limits.ROWS, "Upload a sample of them.")
+    lines = _count_lines(text)
     separator = options.separator or _separator(text, options)
     rows = _first_rows(text, separator, options)
+    width = usual_width(rows)[0]
+    limits.check("file", width, "columns", limits.COLUMNS, "Upload fewer.")
+    limits.check("file", lines * width, "cells", limits.CELLS, "Upload fewer rows or columns.")
     top = Top(rows)
-    limits.check("file", top.width, "columns", limits.COLUMNS, "Upload fewer.")
-    limits.check("file", lines * top.width, "cells", limits.CELLS, "Upload fewer rows or columns.")
     names, first, notices = top.start(options.header)
     if first is None:
         raise BadInput(
@@ -41,8 +41,10 @@ def grid(text: bytes, options: ReadOptions) -> Grid:
             f"it has only a header, {rows[-1]}, and no data. Add rows, or state `header=false` if "
             "that row is data.",
         )
-    cells = (cell for row in rows if row.number >= first.number for cell in row.cells)
+    cells = [cell for row in rows if row.number >= first.number for cell in row.cells]
     decimal = options.decimal or spelling.evident_decimal(cells)
+    if decimal is None and separator in ",;":
+        notices += _doubt(cells, "," if separator == "," else ".")
     body = _quickly(text, separator, options, top, first, decimal)
     columns, numbers, odd = body or _row_by_row(text, separator, options, top, first)
     for _ in range(min(FOOTER_ROWS, len(numbers) - 1)):
@@ -61,17 +63,39 @@ def grid(text: bytes, options: ReadOptions) -> Grid:
     return Grid(names, columns, numbers, decimal, notices)
 
 
+def _count_lines(text: bytes) -> int:
+    """Refuses too many, or too long a one, before any is cut up."""
+    lines = max(text.count(end) if end in text else 0 for end in (b"\n", b"\r"))
+    limits.check("file", lines, "lines", limits.ROWS, "Upload a sample of them.")
+    most, start = limits.LINE_BYTES, 0
+    while len(text) - start > most:
+        start = max(text.rfind(end, start, start + most) for end in (b"\n", b"\r")) + 1
+        if not start:
+            raise TooLarge("file", f"a line has over {most:,} bytes. Put each row on its own line.")
+    return lines
+
+
+def _doubt(cells: list[str], mark: str) -> list[str]:
+    """A notice if nothing shows whether this mark, as in 1.234, is for decimals or thousands."""
+    unclear = (cell for cell in cells if mark in cell and spelling.decimals(cell) == ".,")
+    return [
+        f"Took the point as the decimal mark, and so {cell} as {cell.replace(',', '')}. If it is "
+        "the comma, state `decimal=comma`."
+        for cell in islice(unclear, 1)
+    ]
+
+
 def _records(
     text: bytes, separator: str, options: ReadOptions, skip: int, *, strict: bool
 ) -> Iterator[tuple[int, list[str]]]:
     """The cells of each row that is not blank, and the line on which it starts."""
     lines: Iterator[str] = islice(io.TextIOWrapper(io.BytesIO(text), "utf-8"), skip, None)
+    quoted = options.quote != "none"
     if separator == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-    elif strict and (quote := options.quote[0]).encode() + b" " in text:
-        padding = re.compile(f"(?<={quote}) +(?={re.escape(separator)}|$)")
+    elif strict and quoted and options.quote.encode() + b" " in text:
+        padding = re.compile(f"(?<={options.quote}) +(?={re.escape(separator)}|$)")
         lines = (padding.sub("", line) for line in lines)
-    quoted = options.quote != "none"
     reader = csv.reader(
         lines,
         delimiter=separator,
@@ -99,10 +123,9 @@ def _records(
 def _first_rows(text: bytes, separator: str, options: ReadOptions) -> list[Row]:
     rows, count = [], 0
     for number, cells in _records(text, separator, options, options.skip, strict=False):
-        limits.check("file", len(cells), "columns", 10 * limits.COLUMNS, "Upload fewer.")
         rows.append(Row(number, [cell.strip() for cell in cells]))
         count += len(cells)
-        if len(rows) == _TOP_ROWS or (count > _TOP_CELLS and len(rows) > 10):
+        if len(rows) == _TOP_ROWS or count > (_TOP_CELLS if len(rows) > 10 else 10 * limits.COLUMNS):
             break
     if not rows:
         skipped = f" after the {options.skip:,} lines that `skip` passes over" * bool(options.skip)
@@ -115,7 +138,7 @@ def _separator(text: bytes, options: ReadOptions) -> str:
 
     def merit(separator: str) -> float:
         try:
-            rows = _first_rows(text, separator, options)
+            rows = _first_rows(top, separator, options)
         except BadInput:
             return -2
         width, share = usual_width(rows)
@@ -126,7 +149,7 @@ def _separator(text: bytes, options: ReadOptions) -> str:
         # Spaces are found inside cells so often that they must do better to count.
         return share + numeric / 2 - (0.8 * (1 - share) + 0.05 if separator == " " else 0)
 
-    top = text[: 1 << 22]
+    top = text[: text.find(b"\n", 1 << 22) + 1 or None]
     return max((s for s in _SEPARATORS if s == "," or s.encode() in top), key=merit)
 
 

@@ -37,7 +37,8 @@ class Encoding(BaseModel):
     scale: Scale = "none"
     unused: list[str] = []
     """The table's other columns."""
-    split: Split | None = None
+    splits: list[Split] = []
+    """Of each dataset that the weights were trained on, in this run or those that it continues."""
 
     @cached_property
     def sizes(self) -> tuple[int, int]:

@@ -130,7 +130,7 @@ def fit_numbers(
             values -= mean[:, None]
             values[absent] = 0
             deviation = np.sqrt(np.square(values, out=values).sum(axis=1) / present) * width
-            centre, spread = fill, np.where(constant, 1.0, deviation)
+            centre, spread = fill, np.where(constant | (deviation == 0), 1.0, deviation)
         elif scale == "minmax":
             centre, spread = low, width
         else:

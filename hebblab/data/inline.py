@@ -27,9 +27,9 @@ def draft_patterns(spec: DataSpec, tasks: tuple[Task, ...], earlier: Encoding | 
     features: Sequence[Column]
     notices: list[str] = []
     if earlier:
-        features, notices = earlier.columns(spec.inputs, "data.inputs")
-        if notices:
-            raise BadInput("data.inputs", "the rows have columns that `from_run` never saw.")
+        features, _ = earlier.columns(spec.inputs, "data.inputs")
+        if any(len(row) != len(features) for row in spec.inputs):
+            raise BadInput("data.inputs", "give the rows only the features that `from_run` has.")
     else:
         features = typed.number_columns(spec.inputs, "data.inputs", "c")
     cells, count = spec.targets, len(spec.inputs)

@@ -13,10 +13,9 @@ from hebblab.data.columns import Indices
 from hebblab.data.typed import shown
 from hebblab.errors import BadInput
 
-_TOTAL = re.compile(
-    r"((grand|sub|overall)[ -]?)?(totals?|sum|mean|average|avg|summe|gesamt|totale|somme)\b.{0,20}",
-    re.IGNORECASE,
-)
+_TOTAL = re.compile(r"(?i)((grand|overall) )?(total[es]?|summe|gesamt|somme)( all)?:?( ?\(.*\))?")
+_SUMMARY = re.compile(r"(?i)(sum|mean|average|avg|median|sd|std|stdev):?")
+"""These may as well be labels, so they mark a summary only in the first column or among numbers."""
 _AMOUNT = re.compile(r"(?<![\w^/*-])\d+(?![\w/^*])")
 FOOTER_ROWS = 10
 
@@ -79,11 +78,11 @@ class Top:
         full = [row for row in rows if len(row.cells) == self.width]
         self.body = full[len(full) // 2 :]
         self.reach = max(row.reach for row in self.body)
-        self.numeric = [
+        self.numeric = {
             at
             for at, cells in enumerate(zip(*(row.cells for row in self.body), strict=True))
             if (tally := _tally(cells))[0] >= max(1, tally[1])
-        ]
+        }
 
     def start(self, header: bool | None) -> tuple[list[str] | None, Row | None, list[str]]:
         """The columns' names, the first row of data, and notices of what was passed over."""
@@ -135,7 +134,8 @@ class Top:
 
     def _is_units(self, row: Row) -> bool:
         amounts = any(_AMOUNT.search(cell) or spelling.decimals(cell) for cell in row.cells)
-        return self._tally(row)[1] > 0 and not amounts and not self._recurs(row)
+        worded = self._tally(row)[1] > 0 or all(re.fullmatch("[-=_:]*", c) for c in row.cells)
+        return worded and not amounts and not self._recurs(row)
 
     def _header(self) -> int | None:
         rows = self.rows
@@ -202,8 +202,10 @@ class Top:
 
     def is_footer(self, row: Row, columns: Sequence[pl.Series]) -> bool:
         """Whether the last row of these columns is a total, or a note under the table."""
-        for cell, column in zip(row.cells, columns, strict=False):
-            if _TOTAL.fullmatch(cell) and self._tally(row)[0] and (column == cell).sum() == 1:
+        for at, (cell, column) in enumerate(zip(row.cells, columns, strict=False)):
+            heads = at in self.numeric or (at == 0 and len(column) > 10)
+            named = _TOTAL.fullmatch(cell) or (heads and _SUMMARY.fullmatch(cell))
+            if named and self._tally(row)[0] and (column.str.strip_chars() == cell).sum() == 1:
                 return True
         note = row.cells[0]
         if self.reach < 2 or not note or _tally([note]) != (0, 1) or self._tally(row)[0]:

@@ -3,6 +3,7 @@
 from hebblab.errors import TooLarge
 
 ROWS = 20_000_000
+LINE_BYTES = 10_000_000
 CELLS = 100_000_000
 COLUMNS = 20_000
 CATEGORIES = 1_000

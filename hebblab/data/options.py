@@ -1,5 +1,6 @@
 """What a user may state about a file, where the reader would otherwise decide or refuse."""
 
+import codecs
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
@@ -22,7 +23,7 @@ class ReadOptions(BaseModel):
 
     header: bool | None = None
     """Whether the first row, after those skipped, names the columns."""
-    skip: int = Field(0, ge=0, le=1_000_000)
+    skip: int = Field(0, ge=0, le=10_000)
     """How many lines to pass over at the top."""
     separator: str | None = Field(None, pattern=r"^[\t !#-&(-/:-@\[-`{-~]$")
     """One punctuation mark, `tab`, or `space` for runs of spaces and tabs."""
@@ -48,6 +49,17 @@ class ReadOptions(BaseModel):
     @classmethod
     def _spelt(cls, value: Any) -> Any:
         return _SPELT.get(value.lower(), value) if isinstance(value, str) else value
+
+    @field_validator("encoding")
+    @classmethod
+    def _known(cls, name: str | None) -> str | None:
+        if name is None:
+            return None
+        try:
+            "".encode(name)
+        except (LookupError, UnicodeError):
+            raise ValueError("give a text encoding, such as utf-8, utf-16-le or cp1251") from None
+        return codecs.lookup(name).name
 
     @field_validator("missing", mode="before")
     @classmethod

@@ -150,7 +150,9 @@ def _kept(earlier: Encoding, spec: DataSpec, draft: Draft, coding: Coding) -> En
             f"`from_run` has no output for {listing(map(shown, new))}. It knows "
             f"{listing(map(shown, earlier.classes.labels), 30)}.",
         )
-    return earlier.model_copy(update={"split": draft.split})
+    if draft.split is None or draft.split in earlier.splits:
+        return earlier
+    return earlier.model_copy(update={"splits": [*earlier.splits, draft.split]})
 
 
 def _fitted(draft: Draft, coding: Coding, notices: list[str]) -> Encoding:
@@ -187,10 +189,9 @@ def _fitted(draft: Draft, coding: Coding, notices: list[str]) -> Encoding:
             notices += _out_of_reach(train, coding)
     elif train.targets:
         most = limits.SYMBOLS if problem.targets == "none" else most
-        classes = fit_category(train.targets[0], rows, field, most, "Group the rare ones.")
+        remedy = "Group the rare ones or, if they are amounts, give `task: regression`."
+        classes = fit_category(train.targets[0], rows, field, most, remedy)
         _check_trained_classes(classes, problem)
-    negative = any(column.range[0] < 0 for column in numbers)
-    zero = not real and not negative and any(column.range[0] == 0 for column in numbers)
     return Encoding(
         problem=problem,
         coding=coding,
@@ -198,11 +199,17 @@ def _fitted(draft: Draft, coding: Coding, notices: list[str]) -> Encoding:
         classes=classes,
         targets=targets,
         scalar=draft.scalar,
-        bits=None if real else (0 if zero or not numbers else -1, 1),
+        bits=None if real else _bits(numbers, coding),
         scale=scale,
         unused=draft.unused,
-        split=draft.split,
+        splits=[draft.split] if draft.split else [],
     )
+
+
+def _bits(columns: list[Numbers], coding: Coding) -> tuple[int, int]:
+    """The user's off and on values. If nothing is off, they are taken to be the rule's own."""
+    least = min((column.range[0] for column in columns), default=0)
+    return -1 if least < 0 or (least > 0 and coding.inputs == "bipolar") else 0, 1
 
 
 def _check_trained_classes(classes: Category, problem: Problem) -> None:

@@ -1,19 +1,18 @@
 """Reading an uploaded file into a dataset."""
 
+import codecs
 import json
 
-from charset_normalizer import from_bytes
+from bs4.dammit import UnicodeDammit
 
 from hebblab.data import delimited
 from hebblab.data.cells import Reading
 from hebblab.data.dataset import Dataset, digest
 from hebblab.data.options import ReadOptions
-from hebblab.data.typed import shown
 from hebblab.errors import BadInput
 
 __all__ = ["ReadOptions", "read"]
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _SIGNATURES = {
     b"%PDF-": "a PDF",
     b"PK\x03\x04": "a zip archive or an Excel workbook",
@@ -48,21 +47,20 @@ def read(filename: str, content: bytes, options: ReadOptions) -> Dataset:
 
 
 def _as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
-    match = from_bytes(
-        content,
-        cp_isolation=[encoding] if encoding else _ENCODINGS,
-        threshold=10,  # Tables are mostly digits and punctuation, which it would call noise.
-        preemptive_behaviour=False,
-        enable_fallback=False,
-    ).best()
-    if match is None and encoding:
-        raise BadInput("encoding", f"the file is not in {shown(encoding)}. State another, or none.")
-    if match is None or "\x00" in str(match):
+    # It tries the stated encoding, a byte-order mark's, then these in turn, with no statistics.
+    decoded = UnicodeDammit(
+        content, [encoding] if encoding else [], user_encodings=["utf-8", "cp1252", "latin-1"]
+    )
+    used = decoded.original_encoding or ""
+    if encoding and content and codecs.lookup(used).name != encoding:
+        raise BadInput("encoding", f"the file is not in {encoding}. State another, or none.")
+    text = decoded.markup if used == "utf-8" else (decoded.unicode_markup or "").encode()
+    if (at := text.find(b"\x00")) >= 0:
+        line = text.count(b"\n", 0, at) + 1
         raise BadInput(
             "file",
-            "it is not text, or it holds NUL characters. Save the table as CSV in UTF-8, or state "
-            "its `encoding`, such as utf-16-le.",
+            f"row {line} has a NUL character, so this is not plain text. Save the table as CSV in "
+            "UTF-8, or state its `encoding`, such as utf-16-le.",
         )
-    guessed = match.encoding == "cp1252" and not encoding
-    notices = ["Read as Windows-1252. If letters look wrong, state the `encoding`."] * guessed
-    return str(match).lstrip("\ufeff").encode(), notices
+    guessed = not encoding and not used.startswith("utf")
+    return text, [f"Read as {used}. If letters look wrong, state the `encoding`."] * guessed

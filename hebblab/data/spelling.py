@@ -53,7 +53,7 @@ def decimals(cell: str) -> str:
 
 def evident_decimal(cells: Iterable[str]) -> str | None:
     """The decimal mark, if some of these cells show one and none shows the other."""
-    shown = {decimals(cell) for cell in cells} & {".", ","}
+    shown = {decimals(cell) for cell in set(cells) if "." in cell or "," in cell} & {".", ","}
     return shown.pop() if len(shown) == 1 else None
 
 

@@ -249,15 +249,17 @@ def _split(
         for part, given in (("test", spec.test), ("validation", spec.validation))
         if given is not None
     }
-    if earlier and earlier.split and earlier.split.dataset == dataset.hash:
+    for kept in earlier.splits if earlier else ():
+        if kept.dataset != dataset.hash:
+            continue
         for part, fraction in asked.items():
-            if fraction != (kept := getattr(earlier.split, part)):
+            if fraction != getattr(kept, part):
                 raise BadInput(
                     f"data.{part}",
-                    f"on the same dataset `from_run` keeps its split, in which this is {kept:g}, "
-                    "so that no row trained on is ever held out. Leave it out.",
+                    "so that no row trained on is ever held out, `from_run` keeps its split of "
+                    f"this dataset, in which this is {getattr(kept, part):g}. Leave it out.",
                 )
-        return earlier.split
+        return kept
     if test and "test" not in asked and rows < rows_needed(test):
         notices.append(f"{rows} rows are too few to hold any out, so there are no test scores.")
         test = 0
