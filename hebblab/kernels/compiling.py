@@ -3,9 +3,10 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, cast, overload
 
 import numba
+from numba.extending import register_jitable
 from platformdirs import user_cache_dir
 
 from hebblab.kernels.sources import source_hash
@@ -33,6 +34,16 @@ def kernel(function: F) -> F:
         numba.config.CACHE_DIR = usual
 
 
-def primitive(function: F) -> F:
-    """Compile a function that kernels call. Its code is cached as part of theirs."""
-    return cast(F, numba.njit(**_OPTIONS)(function))
+@overload
+def primitive(function: F) -> F: ...
+@overload
+def primitive(*, inline: bool) -> Callable[[F], F]: ...
+def primitive(function: F | None = None, *, inline: bool = False) -> Any:
+    """Compile a function that kernels call. Its code is cached as part of theirs.
+
+    `@primitive(inline=True)` is for the inside of a hot loop. Such a function is written into each
+    caller and counts no references, so it cannot allocate an array, and only kernels may call it.
+    """
+    lean = {"forceinline": True, "_nrt": False, "no_cfunc_wrapper": True}
+    decorate = register_jitable(**_OPTIONS, **lean) if inline else numba.njit(**_OPTIONS)
+    return decorate(function) if function else decorate
