@@ -4,13 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from hebblab.client import Client
+    from hebblab.errors import Refusal
     from hebblab.training.local import train
 
 __version__ = "0.1.0"
-__all__ = ["train"]
+__all__ = ["Client", "Refusal", "train"]
 
 # Imported on first use, so that `import hebblab` loads neither httpx nor Numba.
-_HOMES = {"train": "hebblab.training.local"}
+_HOMES = {
+    "Client": "hebblab.client",
+    "Refusal": "hebblab.errors",
+    "train": "hebblab.training.local",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -2,7 +2,6 @@
 
 import importlib.util
 import inspect
-import logging
 import sys
 from collections.abc import Callable
 from functools import cache, partial
@@ -15,8 +14,6 @@ import pluggy
 from hebblab.errors import BadInput, choices
 from hebblab.kernels.sources import source_hash
 from hebblab.plugin import AnyRule, hooks
-
-log = logging.getLogger(__name__)
 
 
 class Installed(NamedTuple):
@@ -49,8 +46,17 @@ class Registry:
 
     def __getitem__(self, name: str) -> Installed:
         if name not in self.rules:
-            raise BadInput("rule", f"no rule is called {name!r}. {choices(name, self.rules)}")
+            sentences = [
+                f"no rule is called {name!r}.",
+                choices(name, self.rules),
+                *self.complaints,
+            ]
+            raise BadInput("rule", " ".join(sentences))
         return self.rules[name]
+
+    @property
+    def complaints(self) -> list[str]:
+        return [f"The plugin {name} did not load ({why})." for name, why in self.problems.items()]
 
     def _add(self, plugin: str, load: Callable[[], object], version: str | None) -> None:
         try:
@@ -64,7 +70,6 @@ class Registry:
                     self.rules[rule.name] = Installed(rule, plugin, version, code)
         except Exception as error:
             self.problems[plugin] = f"{type(error).__name__}: {error}"
-            log.error("The plugin %s did not load. %s", plugin, self.problems[plugin])
 
 
 def _import_file(file: Path) -> object:

@@ -1,13 +1,17 @@
 """Fixtures that any test may use."""
 
 import os
+import shutil
+from contextlib import ExitStack
 from pathlib import Path
 
-for threads in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
-    os.environ.setdefault(threads, "1")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import pytest
 from hypothesis import settings
+
+from support import labs, servers
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
@@ -20,6 +24,53 @@ def shared():
     if not folder:
         pytest.skip("HEBBLAB_TEST_FILES does not name the folder of reference files")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    if not servers.postgresql_folder():
+        pytest.skip("PostgreSQL is not installed")
+    with servers.PostgreSQL() as server:
+        yield server
+
+
+@pytest.fixture(scope="session", params=["embedded", "deployed"])
+def deployment(request):
+    if request.param == "deployed" and not shutil.which("redis-server"):
+        pytest.skip("Redis is not installed")
+    return request.param
+
+
+def _start_lab(request, deployment, stack, **settings):
+    folder = request.getfixturevalue("tmp_path_factory").mktemp(deployment)
+    if deployment == "embedded":
+        return stack.enter_context(labs.Embedded(folder, **settings))
+    postgresql, redis = request.getfixturevalue("postgresql"), stack.enter_context(servers.Redis())
+    return stack.enter_context(labs.Deployed(folder, postgresql, redis, **settings))
+
+
+@pytest.fixture(scope="session")
+def lab(request, deployment):
+    """A running lab that tests share, each as its own user."""
+    with ExitStack() as stack:
+        yield _start_lab(request, deployment, stack, grace_seconds=1, predict_seconds=30)
+
+
+@pytest.fixture
+def own_lab(request, deployment):
+    """Starts a lab, with the settings given, that the test is free to break."""
+    with ExitStack() as stack:
+        yield lambda **settings: _start_lab(request, deployment, stack, **settings)
+
+
+@pytest.fixture
+def me(lab):
+    """The client of a new user of the shared lab, whose runs are cancelled afterwards."""
+    person = lab.person()
+    yield person
+    for status in ("queued", "running"):
+        for run in list(person.runs(status=status)):
+            run.cancel()
 
 
 @pytest.hookimpl(wrapper=True)

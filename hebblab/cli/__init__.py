@@ -1,1 +1,46 @@
-"""The command line."""
+"""The command line. Commands import what they need when they run, so that it starts quickly."""
+
+from importlib.metadata import entry_points
+from typing import Any
+
+import click
+
+import hebblab
+from hebblab.cli import catalogue, runs, training
+from hebblab.errors import Refusal
+
+
+class Commands(click.Group):
+    """Our own commands, and those that the service and the worker add through entry points."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted({*self.commands, *entry_points(group="hebblab.commands").names})
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.commands:
+            for point in entry_points(group="hebblab.commands", name=cmd_name):
+                self.add_command(point.load(), cmd_name)
+        return self.commands.get(cmd_name)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Refusal as refusal:
+            from hebblab.client.text import plain
+
+            raise click.ClickException(plain(str(refusal))) from None
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(hebblab.__version__)
+def main() -> None:
+    """A lab server for classic neural networks.
+
+    Commands talk to the lab in HEBBLAB_URL with HEBBLAB_TOKEN, or else to the one that
+    `hebblab serve` is running on this machine.
+    """
+
+
+for module in (training, runs, catalogue):
+    for command in module.COMMANDS:
+        main.add_command(command)

@@ -79,8 +79,6 @@ def train(
                 progress(training.loop.progress.epoch, plan.epochs)
         return Result(
             **training.results(),
-            epoch=training.loop.progress.epoch,
-            train_seconds=training.loop.progress.seconds,
             spec=plan.resolved(),
             metrics=joined(stretches),
             checkpoint=training.checkpoint(final=True),

@@ -1,4 +1,4 @@
-"""One run from its plan to its scores: the loop, with the data, checkpoints and results round it."""
+"""One run from its plan to its scores: the loop, with its data, checkpoints and results."""
 
 import math
 from functools import partial
@@ -13,6 +13,15 @@ from hebblab.training.loop import Loop
 from hebblab.training.plan import Plan
 from hebblab.training.predicting import predicted
 from hebblab.training.provenance import cpu, provenance
+
+
+def outline(plan: Plan, *notices: str) -> dict[str, Any]:
+    """The fields of a run that are known before it is trained."""
+    return {
+        "loss": plan.rule.loss_name,
+        "provenance": provenance(plan),
+        "notices": [*plan.data.notices, *notices],
+    }
 
 
 class Training:
@@ -56,10 +65,12 @@ class Training:
         return Checkpoint(header, *((loop.served, {}) if final else (loop.state, loop.best)))
 
     def resume(self, checkpoint: Checkpoint) -> None:
-        """Go on from a checkpoint. One that other code wrote is dropped, and the run starts over."""
+        """Go on from a checkpoint. If other code wrote it, the run starts over instead."""
         header, epoch = checkpoint.header, checkpoint.header.progress.epoch
         if header.source_hash != self.plan.installed.source_hash:
-            self.notices = [f"The rule's code changed at epoch {epoch:,}, so the run started again."]
+            self.notices = [
+                f"The rule's code changed at epoch {epoch:,}, so the run started again."
+            ]
             return
         self.notices = header.notices
         if header.cpu != cpu():
@@ -70,23 +81,23 @@ class Training:
         self.loop.progress = header.progress
         self.loop.state, self.loop.best = checkpoint.state, checkpoint.best
 
-    def outline(self) -> dict[str, Any]:
-        """The run's fields that are known once it has started."""
-        return {
-            "loss": self.plan.rule.loss_name,
-            "provenance": provenance(self.plan),
-            "notices": [*self.plan.data.notices, *self.notices],
+    def standing(self) -> dict[str, Any]:
+        """The run's fields as they stand."""
+        progress = self.loop.progress
+        return outline(self.plan, *self.notices) | {
+            "epoch": progress.epoch,
+            "best_epoch": progress.best_epoch or None,
+            "train_seconds": progress.seconds,
+            "summary": dict(progress.served_metrics),
         }
 
     def results(self) -> dict[str, Any]:
         """The run's fields at its end. One that is left unfinished has been cancelled."""
         progress, rule, train = self.loop.progress, self.plan.rule, self.parts["train"].data
         reason = progress.stop_reason or "cancelled"
-        results = self.outline() | {
+        results: dict[str, Any] = self.standing() | {
             "status": reason if reason in ("diverged", "cancelled") else "succeeded",
             "stop_reason": reason,
-            "best_epoch": progress.best_epoch or None,
-            "summary": dict(progress.served_metrics),
             "confusion": {},
         }
         if reason == "diverged":
@@ -106,7 +117,8 @@ class Training:
         return results
 
     def _scores(self, names: list[str], state: State) -> dict[str, float]:
-        rule, scores = self.plan.rule, {}
+        rule = self.plan.rule
+        scores: dict[str, float] = {}
         for name in names:
             part = self.parts[name]
             found = score(self.plan.data.encoding, part, partial(predicted, rule, state))

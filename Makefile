@@ -1,0 +1,35 @@
+# `make serve` starts a lab, and `make test` runs the tests. Each installs what it needs in .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+
+.PHONY: serve test lint
+
+serve: .venv/lab-installed
+	@exec $(BIN)/hebblab serve $(ARGS)
+
+test: .venv/test-installed
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/lint-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	@# import-linter cannot follow package-dir, so lay the folders out as they are installed.
+	@rm -rf .venv/layout && mkdir .venv/layout && cp -R hebblab .venv/layout
+	@cp -R migrations plugins service worker .venv/layout/hebblab
+	cd .venv/layout && ../bin/lint-imports --no-cache ../../pyproject.toml
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "hebblab needs Python 3.11 or later. Try: make $(MAKECMDGOALS) PYTHON=python3.13"; exit 1; }
+	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+
+.venv/lab-installed: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing hebblab in .venv. The first time takes about a minute."
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/%-installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[$*]'
+	@touch $@ .venv/lab-installed

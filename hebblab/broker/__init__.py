@@ -1,0 +1,1 @@
+"""The broker, which carries only tickets: messages that say "take the next run"."""

@@ -1,0 +1,67 @@
+"""What the commands print."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
+
+
+def print_json(value: Any) -> None:
+    from hebblab import strict_json
+
+    click.echo(strict_json.dumps(value, indent=2))
+
+
+def print_table(rows: Iterable[Sequence[Any]], width: int = 60) -> None:
+    from hebblab.client.text import table
+
+    click.echo(table(rows, width))
+
+
+def print_notices(notices: Iterable[str]) -> None:
+    from hebblab.client.text import plain
+
+    for notice in notices:
+        click.echo(f"Note: {plain(notice)}")
+
+
+def print_run(run: Mapping[str, Any], as_json: bool) -> None:
+    if as_json:
+        return print_json(run)
+    reason = run["stop_reason"]
+    status = run["status"] + (
+        f" ({reason})" if reason not in (None, "epochs", run["status"]) else ""
+    )
+    fields = ("place", "epoch", "best_epoch", "train_seconds", "error")
+    rows = [
+        ("id", run.get("id")),
+        ("name", run["spec"].get("name")),
+        ("rule", run["spec"]["rule"]),
+        ("seed", run["spec"]["seed"]),
+        ("status", status),
+        *((name, run.get(name)) for name in fields),
+        *sorted(run["summary"].items()),
+    ]
+    print_table([row for row in rows if row[1] is not None], width=2000)
+    print_notices(run["notices"])
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """Yields a function of a label, the epochs done and those planned. It draws on a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda *_: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("starting", total=None)
+        yield lambda label, done, total: bar.update(
+            task, description=label, completed=done, total=total
+        )

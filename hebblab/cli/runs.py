@@ -1,0 +1,133 @@
+"""The commands that look at stored runs and use them."""
+
+from typing import IO, Any
+
+import click
+
+import hebblab
+from hebblab.cli.output import json_option, print_json, print_notices, print_run, print_table
+from hebblab.cli.specs import changed, parsed, read_value
+
+one_run = click.argument("run_id", metavar="RUN")
+many_runs = click.argument("run_ids", metavar="RUN...", nargs=-1, required=True)
+
+_HEADLINES = (
+    "test_accuracy",
+    "test_r2",
+    "train_accuracy",
+    "quantization_error",
+    "train_mse",
+    "train_loss",
+)
+
+
+@click.command()
+@click.option("--rule")
+@click.option("--status")
+@click.option("--sort", help="Such as -summary.test_accuracy.  [default: newest first]")
+@click.option("--limit", type=click.IntRange(1), default=50, show_default=True)
+@json_option
+def runs(as_json: bool, **search: Any) -> None:
+    """List runs."""
+    found = list(hebblab.Client().runs(**search))
+    if as_json:
+        return print_json([run.fields for run in found])
+    if not found:
+        return click.echo("No runs. `hebblab submit SPEC` starts one.")
+    preferred = ((search["sort"] or "").partition("summary.")[2], *_HEADLINES)
+    rows: list[list[Any]] = [["id", "name", "rule", "status", "epoch", "score", ""]]
+    for run in found:
+        score = next((name for name in preferred if name in run.summary), "")
+        rows.append(
+            [run.id, run.name, run.rule, run.status, run.epoch, run.summary.get(score), score]
+        )
+    print_table(rows, width=40)
+
+
+@click.command()
+@one_run
+@click.option("--spec", is_flag=True, help="Print only its spec, which can be submitted again.")
+@json_option
+def show(run_id: str, spec: bool, as_json: bool) -> None:
+    """Show a run."""
+    run = hebblab.Client().run(run_id)
+    if spec:
+        print_json(run.spec)
+    else:
+        print_run(run.fields, as_json)
+
+
+@click.command()
+@many_runs
+@click.option("--metric", default="train_loss", show_default=True, help="The curves in the JSON.")
+@click.option("--points", type=int, help="Thin each curve to this many epochs.")
+@json_option
+def compare(run_ids: tuple[str, ...], metric: str, points: int | None, as_json: bool) -> None:
+    """Put runs side by side."""
+    comparison = hebblab.Client().compare(run_ids, metric, points if as_json else 2)
+    if as_json:
+        return print_json(vars(comparison) | {"runs": [run.fields for run in comparison.runs]})
+    print_table(comparison.rows(), width=30)
+    print_notices(comparison.notices)
+
+
+@click.command(context_settings={"ignore_unknown_options": True})  # a row may begin with a minus
+@one_run
+@click.argument("rows", metavar="[ROW]...", nargs=-1)
+@click.option("--file", type=click.File("rb"), help="A YAML or JSON list of rows.")
+@click.option("--set", "changes", metavar="FIELD=VALUE", multiple=True, help="As generate=10.")
+@json_option
+def predict(
+    run_id: str,
+    rows: tuple[str, ...],
+    file: IO[bytes] | None,
+    changes: tuple[str, ...],
+    as_json: bool,
+) -> None:
+    """Put inputs to a run's network.
+
+    A ROW is values with commas between (5.1,3.5,1.4,0.2), or named ones ('{width: 2, height: 3}').
+    """
+    if bool(rows) == bool(file):
+        raise click.UsageError("Give either rows or --file.")
+    typed = [parsed(row if row.startswith(("[", "{")) else f"[{row}]", "ROW") for row in rows]
+    question = changed({"inputs": read_value(file) if file else typed}, changes)
+    answer = hebblab.Client().run(run_id).predict(**question)
+    if as_json:
+        return print_json(answer)
+    print_table([[one] for one in answer.get("generated", answer["predictions"])], width=10**6)
+    print_notices(answer["notices"])
+
+
+@click.command()
+@one_run
+@click.option("-o", "--output", type=click.File("wb"), help="[default: RUN.npz]")
+def weights(run_id: str, output: IO[bytes] | None) -> None:
+    """Download a run's weights as an .npz file."""
+    run = hebblab.Client().run(run_id)
+    content = run.weights_file()
+    with output or click.open_file(f"{run_id}.npz", "wb") as file:
+        file.write(content)
+        click.echo(f"Saved {file.name}.", err=True)
+
+
+@click.command()
+@many_runs
+def cancel(run_ids: tuple[str, ...]) -> None:
+    """Cancel runs. Their epochs so far are kept."""
+    lab = hebblab.Client()
+    for run in [lab.run(run_id) for run_id in run_ids]:
+        click.echo(f"{run.id} {run.status if run.cancel().done else 'is stopping'}")
+
+
+@click.command()
+@many_runs
+def delete(run_ids: tuple[str, ...]) -> None:
+    """Delete runs, with their metrics and weights."""
+    lab = hebblab.Client()
+    for run in [lab.run(run_id) for run_id in run_ids]:
+        run.delete()
+        click.echo(f"{run.id} deleted")
+
+
+COMMANDS = [runs, show, compare, predict, weights, cancel, delete]

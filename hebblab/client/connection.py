@@ -1,0 +1,114 @@
+"""Requests to a lab's API: finding it, signing in, retrying, and raising its refusals."""
+
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from hebblab import discovery, strict_json
+from hebblab.errors import Refusal
+
+RETRY_SECONDS = 30
+"""How long to keep trying a server that has answered before, and may be restarting."""
+
+
+class ServerError(Refusal):
+    """The server refused a request, or could not be reached (`status` is then 503)."""
+
+    def __init__(self, detail: str, status: int = 503, field: str | None = None) -> None:
+        super().__init__(detail)
+        self.status, self.field = status, field
+
+
+class Connection:
+    def __init__(self, url: str | None, token: str | None) -> None:
+        self.url, token = _located(url, token)
+        address = httpx.URL(self.url)
+        self._answered = False
+        self._http = httpx.Client(
+            base_url=f"{self.url}/api/v1",
+            headers={"Authorization": f"Bearer {token}"},
+            timeout=httpx.Timeout(600, connect=10),
+            # Loading certificates takes longer than a run, and plain HTTP has no use for them.
+            verify=address.scheme != "http",
+            trust_env=address.host not in ("127.0.0.1", "localhost", "::1"),
+        )
+
+    def close(self) -> None:
+        self._http.close()
+
+    def json(self, method: str, path: str, body: Any = None, **query: Any) -> Any:
+        return self.send(method, path, body, query).json()
+
+    def items(self, path: str, **query: Any) -> Iterator[Any]:
+        """Every item of a list, fetching each page when it is reached."""
+        while True:
+            page = self.json("GET", path, **query)
+            yield from page["items"]
+            if not page["next"]:
+                return
+            query["cursor"] = page["next"]
+
+    def send(
+        self,
+        method: str,
+        path: str,
+        body: Any = None,
+        query: dict[str, Any] | None = None,
+        headers: dict[str, str] | None = None,
+        **options: Any,
+    ) -> httpx.Response:
+        headers = dict(headers or {})
+        if body is not None:
+            options["content"], headers["Content-Type"] = (
+                strict_json.dumps(body),
+                "application/json",
+            )
+        given = {name: value for name, value in (query or {}).items() if value is not None}
+        request = self._http.build_request(method, path, params=given, headers=headers, **options)
+        repeatable = method == "GET" or "Idempotency-Key" in headers
+        deadline = None
+        while True:
+            try:
+                return self._once(request)
+            except ServerError as error:
+                deadline = deadline or time.monotonic() + RETRY_SECONDS
+                passing = self._answered and error.status in (502, 503, 504)
+                if not (repeatable and passing) or time.monotonic() > deadline:
+                    raise
+            time.sleep(0.5)
+
+    def _once(self, request: httpx.Request) -> httpx.Response:
+        try:
+            response = self._http.send(request)
+        except httpx.TransportError as error:
+            raise ServerError(f"The lab at {self.url} does not answer: {error}") from None
+        if response.is_success:
+            self._answered = True
+            return response
+        if response.headers.get("Content-Type") == "application/problem+json":
+            problem = response.json()
+            raise ServerError(problem["detail"], response.status_code, problem["field"])
+        answer = f"{response.status_code} {response.reason_phrase}"
+        raise ServerError(f"{self.url} answered {answer}. Is that the lab?", response.status_code)
+
+
+def _located(url: str | None, token: str | None) -> tuple[str, str]:
+    """A local server's admin token is used for that server alone."""
+    url = (url or os.environ.get("HEBBLAB_URL", "")).rstrip("/").removesuffix("/api/v1")
+    token = token or os.environ.get("HEBBLAB_TOKEN")
+    if not (url and token):
+        wanted = url.replace("//localhost:", "//127.0.0.1:")
+        local = next((s for s in discovery.running() if wanted in ("", s.url)), None)
+        if local:
+            url, token = local.url, token or Path(local.token_file).read_text()
+    if not url:
+        raise ServerError("No lab is running here. Run `hebblab serve`, or set HEBBLAB_URL.")
+    if not url.startswith(("http://", "https://")):
+        raise ServerError(f"The lab's address must begin with http:// or https://. Got {url!r}.")
+    if not token:
+        raise ServerError(f"Set HEBBLAB_TOKEN to your token for {url}.", 401)
+    return url, token.strip()

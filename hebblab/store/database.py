@@ -1,0 +1,126 @@
+"""Connections and transactions, with what SQLite and PostgreSQL each need."""
+
+import fcntl
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Float, create_engine, event, exc, make_url, text
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.orm import Session
+from sqlalchemy.sql.functions import FunctionElement
+
+from hebblab import strict_json
+
+Unavailable = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError)
+"""The database cannot be reached, or has no room. The same work may succeed later."""
+
+_SQLITE_PRAGMAS = (
+    "journal_mode=WAL",
+    "synchronous=FULL",
+    "foreign_keys=ON",
+    "journal_size_limit=8000000",
+)
+_POSTGRESQL_OPTIONS = {
+    "connect_timeout": 5,
+    # A paused or cut-off process must not keep its locks, or wait for ever itself.
+    "options": "-c idle_in_transaction_session_timeout=10000",
+    "tcp_user_timeout": 15_000,
+    "keepalives_idle": 10,
+    "keepalives_interval": 2,
+}
+
+
+class now(FunctionElement[float]):
+    """Seconds since 1970 by the database's clock, the only one that all processes share."""
+
+    type = Float()
+    inherit_cache = True
+
+
+@compiles(now, "sqlite")
+def _sqlite_now(*_: Any, **__: Any) -> str:
+    return "((julianday('now') - 2440587.5) * 86400.0)"
+
+
+@compiles(now, "postgresql")
+def _postgresql_now(*_: Any, **__: Any) -> str:
+    return "date_part('epoch', statement_timestamp())"
+
+
+class Database:
+    """A lab's database. `file` is its path if it is SQLite."""
+
+    def __init__(self, url: str) -> None:
+        parsed = make_url(url)
+        self.file = Path(parsed.database or "") if parsed.get_backend_name() == "sqlite" else None
+        self.engine = create_engine(
+            parsed,
+            connect_args={"timeout": 30} if self.file else _POSTGRESQL_OPTIONS,
+            pool_size=10,
+            max_overflow=10,
+            pool_pre_ping=not self.file,
+            pool_use_lifo=True,
+            hide_parameters=True,
+            json_serializer=lambda value: strict_json.dumps(value).decode(),
+            json_deserializer=strict_json.loads,
+        )
+        self._writers = threading.Lock()
+        if self.file:
+            event.listen(self.engine, "connect", _prepare_sqlite)
+            self._reader = self.engine
+        else:
+            self._reader = self.engine.execution_options(isolation_level="AUTOCOMMIT")
+
+    def read(self) -> Session:
+        """A session in which each statement sees the latest commit."""
+        return Session(self._reader, autoflush=False)
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """One transaction, committed when the block ends. Never open one inside another."""
+        with self._turn(), Session(self.engine, expire_on_commit=False) as session, session.begin():
+            if self.file:
+                session.connection().exec_driver_sql("BEGIN IMMEDIATE")
+            yield session
+
+    def exclusive(self, session: Session, topic: int) -> None:
+        """Keep other transactions on this topic out until this one ends. SQLite always does."""
+        if not self.file:
+            session.execute(text("SELECT pg_advisory_xact_lock(:topic)"), {"topic": topic})
+
+    def reclaim(self) -> None:
+        """Give deleted data's space back, a few MB at a time. PostgreSQL sees to its own."""
+        if not self.file:
+            return
+        with self.engine.connect() as connection:
+            sqlite: Any = connection.connection.driver_connection
+            while sqlite.execute("PRAGMA freelist_count").fetchone()[0] > 64:
+                with self._turn():
+                    sqlite.executescript("PRAGMA incremental_vacuum(2000); PRAGMA wal_checkpoint")
+
+    def _turn(self) -> AbstractContextManager[None]:
+        return self._file_lock() if self.file else nullcontext()
+
+    @contextmanager
+    def _file_lock(self) -> Iterator[None]:
+        # SQLite before 3.51.3 has a rare race between one process's checkpoint and another's
+        # commit. A lock also wakes the next writer at once, where SQLite would sleep and retry.
+        if not self._writers.acquire(timeout=30):
+            raise exc.TimeoutError("another process has been writing to the database for 30 s")
+        try:
+            with Path(f"{self.file}-lock").open("a") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                yield
+        finally:
+            self._writers.release()
+
+
+def _prepare_sqlite(connection: Any, _: object) -> None:
+    connection.isolation_level = None  # `write` begins its own transactions
+    if not connection.execute("PRAGMA page_count").fetchone()[0]:
+        connection.execute("PRAGMA auto_vacuum=INCREMENTAL")  # it has no effect later
+    for pragma in _SQLITE_PRAGMAS:
+        connection.execute(f"PRAGMA {pragma}")

@@ -1,0 +1,95 @@
+"""Stored datasets. They never change, so a process may keep those that it has loaded."""
+
+import threading
+
+from cachetools import LRUCache, cached
+from sqlalchemy import Select, delete, select, update
+
+from hebblab.data import builtin
+from hebblab.data.dataset import Dataset as Contents
+from hebblab.errors import NotFound
+from hebblab.settings import MB, Limits
+from hebblab.store import access, blobs, needs, quotas
+from hebblab.store.database import Database, now
+from hebblab.store.paging import Page, Paging, page
+from hebblab.store.tables import Dataset, User, new_id
+
+_CACHE_BYTES = 90 * MB
+
+
+def create(db: Database, owner: User, limits: Limits, name: str, contents: Contents) -> Dataset:
+    stored = contents.to_bytes()
+    dataset = Dataset(
+        id=new_id(),
+        owner_id=owner.id,
+        name=name,
+        hash=contents.hash,
+        stored_bytes=len(stored),
+        description=contents.description(),
+    )
+    with db.write() as session:
+        quotas.take_bytes(session, owner.id, len(stored), limits, "file")
+        session.add(dataset)
+    with blobs.storing(db.write, stored, dataset_id=dataset.id) as (session, blob):
+        session.execute(update(Dataset).where(Dataset.id == dataset.id).values(blob=blob))
+    return get(db, owner, dataset.id)
+
+
+def _visible(user: User) -> Select[Dataset]:
+    return select(Dataset).where(access.visible(user, Dataset), Dataset.blob.is_not(None))
+
+
+def get(db: Database, user: User, dataset_id: str) -> Dataset:
+    with db.read() as session:
+        if dataset := session.scalar(_visible(user).where(Dataset.id == dataset_id)):
+            return dataset
+    raise NotFound(f"You have no dataset {dataset_id[:40]!r}. GET /datasets lists yours.")
+
+
+def twin(db: Database, owner: User, contents: Contents) -> Dataset | None:
+    """A dataset of the owner's that was read from the same bytes in the same way."""
+    same = _visible(owner).where(Dataset.owner_id == owner.id, Dataset.hash == contents.hash)
+    with db.read() as session:
+        return session.scalar(same.limit(1))
+
+
+def listed(db: Database, user: User, paging: Paging) -> Page[Dataset]:
+    with db.read() as session:
+        return page(session, _visible(user), Dataset.number, paging, descending=True)
+
+
+def remove(db: Database, user: User, dataset_id: str) -> None:
+    access.require_owner(user, get(db, user, dataset_id))
+    with db.write() as session:
+        gone = delete(Dataset).where(Dataset.id == dataset_id).returning(Dataset.stored_bytes)
+        size = session.scalar(gone) or 0
+        needs.refuse_if_needed(session, dataset_id, "dataset")
+        quotas.count_bytes(session, user.id, -size)
+
+
+def remove_abandoned(db: Database) -> None:
+    """Clear away uploads that a crash or a full disk left half stored."""
+    abandoned = delete(Dataset).where(Dataset.blob.is_(None), Dataset.created < now() - 900)
+    with db.write() as session:
+        gone = session.execute(abandoned.returning(Dataset.owner_id, Dataset.stored_bytes))
+        for owner_id, size in gone.all():
+            quotas.count_bytes(session, owner_id, -size)
+
+
+def load(db: Database, name: str) -> Contents:
+    """A built-in dataset, or the stored one with this id. The caller has checked access."""
+    return builtin.load(name) if name in builtin.NAMES else _stored(db, name)
+
+
+# A run's training, validation and test sets always fit together, however large.
+@cached(
+    LRUCache(_CACHE_BYTES, getsizeof=lambda contents: min(contents.nbytes, _CACHE_BYTES // 3)),
+    condition=threading.Condition(),
+)
+def _stored(db: Database, dataset_id: str) -> Contents:
+    blob = select(Dataset.blob).where(Dataset.id == dataset_id).scalar_subquery()
+    with db.read() as session:
+        stored = blobs.load(session, blob)
+    if not stored:
+        raise NotFound(f"The dataset {dataset_id} has been deleted.")
+    return Contents.from_bytes(stored)

@@ -1,0 +1,159 @@
+"""How a job moves. Each arrow is a conditional update, and a job's row is always locked first.
+
+waiting --claim--> held --end--> gone (the run has succeeded, diverged, failed or been cancelled)
+   ^                 |
+   +---- release ----+   it gave way, its process died, or its lease ran out
+"""
+
+import logging
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select, update
+from sqlalchemy.orm import Session
+
+from hebblab.store import fairness
+from hebblab.store.database import Database, now
+from hebblab.store.tables import Job, Run, Score, Spec, User
+
+log = logging.getLogger(__name__)
+
+MOST_CRASHES = 3
+"""This many in a row, with no checkpoint between them, fail a run."""
+CANCELLED = {"status": "cancelled", "stop_reason": "cancelled"}
+_CLAIMS = 1
+
+
+@dataclass(frozen=True)
+class Seat:
+    """What a process claims as: its worker's name, `--workers`, and the rules that it has."""
+
+    worker: str
+    slots: int
+    rules: Collection[str]
+    lease_seconds: float
+
+
+@dataclass(frozen=True)
+class Claim:
+    job_id: int
+    attempt: int
+    run_id: str
+    owner_id: str
+    priority: int
+    seconds: float
+    spare: bool
+    spec: dict[str, Any]
+    saved: bool
+    """The run has a checkpoint."""
+    limits: dict[str, Any]
+    others_wait: bool
+
+
+_TAKE = (
+    update(Job)
+    .where(Job.id == bindparam("job_id"), Job.worker.is_(None))
+    .values(attempt=Job.attempt + 1, lease_ends=now() + bindparam("lease_seconds"))
+    .returning(Job.id, Job.attempt, Job.run_id, Job.owner_id, Job.priority, Job.seconds, Job.spare)
+)
+_START = (
+    update(Run)
+    .where(Run.id == bindparam("run_id"))
+    .values(status="running", started=func.coalesce(Run.started, now()))
+)
+_ORDERS = (
+    select(Spec.body, Run.blob.is_not(None), User.limits)
+    .join_from(Run, Spec)
+    .join_from(Run, User)
+    .where(Run.id == bindparam("run_id"))
+)
+_END = (
+    update(Run)
+    .where(Run.id == bindparam("run_id"))
+    .values(ended=now())
+    .returning(Run.number, Run.summary)
+)
+_REMOVE = delete(Job).where(Job.id == bindparam("job_id"))
+_ANY_WAITING = select(Job.owner_id).where(Job.worker.is_(None)).order_by(Job.owner_id).limit(1)
+
+
+def claim(db: Database, seat: Seat) -> Claim | None:
+    """Take the waiting job with the best claim.
+
+    When the worker's slots are all in use, this process is its spare one, and serves only people
+    who have nothing running.
+    """
+    with db.write() as session:
+        # Claims take turns. Each would otherwise miss the others, and all might serve one person.
+        db.exclusive(session, _CLAIMS)
+        waiting, held = fairness.line(session, seat.rules)
+        spare = sum(job.worker == seat.worker and not job.spare for job in held) >= seat.slots
+        execute = session.connection().execute
+        for first in waiting:
+            if spare and (first.running or not first.rested):
+                continue
+            terms = {"worker": seat.worker, "spare": spare, "lease_seconds": seat.lease_seconds}
+            if job := execute(_TAKE, {"job_id": first.job_id, **terms}).first():
+                execute(_START, {"run_id": job.run_id})
+                orders = execute(_ORDERS, {"run_id": job.run_id}).one()
+                return Claim(*job, *orders, execute(_ANY_WAITING).first() is not None)
+    return None
+
+
+def any_waiting(db: Database) -> bool:
+    with db.read() as session:
+        return session.connection().scalar(_ANY_WAITING) is not None
+
+
+def end(session: Session, job_id: int, run_id: str, fields: dict[str, Any]) -> None:
+    """Record how a run ended. The caller holds the lock on its job."""
+    execute = session.connection().execute
+    execute(_REMOVE, {"job_id": job_id})
+    number, summary = execute(_END, {"run_id": run_id, **fields}).one()
+    scores = [
+        {"run_number": number, "name": name, "value": float(value)}
+        for name, value in summary.items()
+        if not math.isnan(float(value))
+    ]
+    if scores:
+        execute(insert(Score), scores)
+
+
+def failure(error: str, traceback: str | None = None, reason: str = "error") -> dict[str, Any]:
+    """The fields of a run that has failed."""
+    return {"status": "failed", "stop_reason": reason, "error": error, "traceback": traceback}
+
+
+def release(session: Session, job: Job, crash: dict[str, Any] | None = None) -> None:
+    """Put a locked job back in the queue. `crash` is the `failure` to record if it is the last."""
+    crashes = job.crashes + bool(crash)
+    if job.cancelled:
+        end(session, job.id, job.run_id, CANCELLED)
+    elif crash and crashes >= MOST_CRASHES:
+        error = f"{crash['error']} That happened {crashes} times in a row."
+        end(session, job.id, job.run_id, crash | {"error": error})
+    else:
+        freed = {"worker": None, "crashes": crashes, "lease_ends": now()}
+        session.execute(update(Job).where(Job.id == job.id).values(freed))
+        session.execute(update(Run).where(Run.id == job.run_id).values(status="queued"))
+
+
+def crashed(db: Database, job_id: int, attempt: int, crash: dict[str, Any]) -> None:
+    """Free the job of a process that is known to be dead, without waiting for its lease."""
+    _free(db, crash, Job.id == job_id, Job.attempt == attempt)
+
+
+def sweep(db: Database) -> None:
+    """Free the jobs whose leases have run out. Any number of processes may do so at once."""
+    crash = failure("Its worker stopped answering.", reason="crashed")
+    _free(db, crash, Job.lease_ends < now())
+
+
+def _free(db: Database, crash: dict[str, Any], *conditions: ColumnElement[bool]) -> None:
+    lost = select(Job).where(Job.worker.is_not(None), *conditions)
+    with db.write() as session:
+        for job in session.scalars(lost.with_for_update(skip_locked=True)).all():
+            log.warning("run %s: lost on attempt %d. %s", job.run_id, job.attempt, crash["error"])
+            release(session, job, crash)

@@ -1,0 +1,243 @@
+"""The tables. Times are seconds since 1970, by the database's clock."""
+
+import re
+import secrets
+from typing import Annotated, Any, ClassVar
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Text,
+    TypeDecorator,
+    text,
+)
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+
+from hebblab.store.database import now
+
+UNFINISHED = ("queued", "running")
+_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
+ID = re.compile(f"[{_LETTERS}]{{12}}")
+
+
+def new_id() -> str:
+    """Sixty random bits, in letters and digits that are hard to misread."""
+    bits = secrets.randbits(60)
+    return "".join(_LETTERS[bits >> n & 31] for n in range(0, 60, 5))
+
+
+class AnyText(TypeDecorator[str]):
+    """Text that both databases take. PostgreSQL refuses NUL, and neither takes half a character."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, _: object) -> str | None:
+        return value and value.replace("\0", "\ufffd").encode(errors="replace").decode()
+
+
+class Table(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "pk": "%(table_name)s_pk",
+            "fk": "%(table_name)s_%(column_0_name)s_fk",
+            "uq": "%(table_name)s_%(column_0_N_name)s_uq",
+            "ix": "%(table_name)s_%(column_0_N_name)s_ix",
+        }
+    )
+    type_annotation_map: ClassVar[dict[Any, Any]] = {
+        str: AnyText,
+        int: BigInteger().with_variant(Integer, "sqlite"),
+        float: Double,
+        dict[str, Any]: JSON,
+        list[str]: JSON,
+    }
+
+
+def _belongs_to(table: str, **options: Any) -> Any:
+    return mapped_column(ForeignKey(f"{table}.id", ondelete="CASCADE"), **options)
+
+
+Id = Annotated[str, mapped_column(primary_key=True, default=new_id)]
+Created = Annotated[float, mapped_column(default=now())]
+
+
+class User(Table):
+    __tablename__ = "users"
+
+    id: Mapped[Id]
+    name: Mapped[str]
+    folded_name: Mapped[str] = mapped_column(unique=True)
+    admin: Mapped[bool] = mapped_column(default=False)
+    created: Mapped[Created]
+    limits: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    """Only those that differ from the lab's."""
+    stored_bytes: Mapped[int] = mapped_column(default=0)
+    used_seconds: Mapped[float] = mapped_column(default=0)
+    """Worker time as it stood at `used_at`. It fades from then on."""
+    used_at: Mapped[float] = mapped_column(default=0)
+
+
+class Token(Table):
+    __tablename__ = "tokens"
+
+    id: Mapped[Id]
+    user_id: Mapped[str] = _belongs_to("users", index=True)
+    name: Mapped[str]
+    hash: Mapped[str] = mapped_column(unique=True)
+    created: Mapped[Created]
+
+
+class Dataset(Table):
+    __tablename__ = "datasets"
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    number: Mapped[int] = mapped_column(primary_key=True)
+    id: Mapped[str] = mapped_column(unique=True, default=new_id)
+    owner_id: Mapped[str] = _belongs_to("users", index=True)
+    name: Mapped[str]
+    hash: Mapped[str]
+    created: Mapped[Created]
+    blob: Mapped[str | None]
+    """The stored table. Until it is whole this is empty, and nobody sees the dataset."""
+    stored_bytes: Mapped[int] = mapped_column(default=0)
+    description: Mapped[dict[str, Any]]
+
+    owner: Mapped[User] = relationship(lazy="joined", innerjoin=True, viewonly=True)
+
+
+class Run(Table):
+    __tablename__ = "runs"
+    __table_args__ = (
+        Index(None, "owner_id", "number"),
+        Index(None, "status", "number"),
+        {"sqlite_autoincrement": True},
+    )
+
+    number: Mapped[int] = mapped_column(primary_key=True)
+    id: Mapped[str] = mapped_column(unique=True, default=new_id)
+    owner_id: Mapped[str] = _belongs_to("users")
+    name: Mapped[str | None]
+    rule: Mapped[str]
+    condition: Mapped[str | None]
+    status: Mapped[str] = mapped_column(default="queued")
+    stop_reason: Mapped[str | None]
+    epoch: Mapped[int] = mapped_column(default=0)
+    best_epoch: Mapped[int | None]
+    train_seconds: Mapped[float] = mapped_column(default=0)
+    created: Mapped[Created]
+    started: Mapped[float | None]
+    ended: Mapped[float | None]
+    blob: Mapped[str | None]
+    """The latest checkpoint, which at the end holds the weights that are served."""
+    stored_bytes: Mapped[int] = mapped_column(default=0)
+    spec_bytes: Mapped[int]
+    loss: Mapped[str]
+    error: Mapped[str | None]
+    traceback: Mapped[str | None]
+    summary: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    notices: Mapped[list[str]]
+    provenance: Mapped[dict[str, Any]]
+    confusion: Mapped[dict[str, Any]] = mapped_column(default=dict, deferred=True)
+
+    owner: Mapped[User] = relationship(lazy="joined", innerjoin=True, viewonly=True)
+    spec: Mapped["Spec"] = relationship(lazy="joined", innerjoin=True, viewonly=True)
+
+
+class Spec(Table):
+    """Apart from its run, because inline data can be large and SQLite rewrites whole rows."""
+
+    __tablename__ = "specs"
+
+    run_id: Mapped[str] = _belongs_to("runs", primary_key=True)
+    body: Mapped[dict[str, Any]]
+
+
+class Job(Table):
+    """Work that has not ended. It waits while `worker` is empty."""
+
+    __tablename__ = "jobs"
+    __table_args__ = (
+        Index(
+            "jobs_waiting_ix",
+            "owner_id",
+            "priority",
+            "id",
+            sqlite_where=text("worker IS NULL"),
+            postgresql_where=text("worker IS NULL"),
+        ),
+        Index(
+            "jobs_held_ix",
+            "worker",
+            sqlite_where=text("worker IS NOT NULL"),
+            postgresql_where=text("worker IS NOT NULL"),
+        ),
+        {"sqlite_autoincrement": True},
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    kind: Mapped[str] = mapped_column(default="train")
+    run_id: Mapped[str] = _belongs_to("runs", index=True)
+    owner_id: Mapped[str]
+    rule: Mapped[str]
+    priority: Mapped[int] = mapped_column(default=0)
+    """Among one person's jobs the lowest goes first: 0 for a single run, 1 for one of many."""
+    worker: Mapped[str | None]
+    spare: Mapped[bool] = mapped_column(default=False)
+    attempt: Mapped[int] = mapped_column(default=0)
+    crashes: Mapped[int] = mapped_column(default=0)
+    """Since the last checkpoint."""
+    seconds: Mapped[float] = mapped_column(default=0)
+    """Time on workers so far."""
+    lease_ends: Mapped[float] = mapped_column(default=0)
+    cancelled: Mapped[bool] = mapped_column(default=False)
+
+
+class Need(Table):
+    """A dataset or an earlier run that a job reads, and that may not be deleted meanwhile."""
+
+    __tablename__ = "needs"
+
+    job_id: Mapped[int] = _belongs_to("jobs", primary_key=True)
+    needed_id: Mapped[str] = mapped_column(primary_key=True, index=True)
+
+
+class Piece(Table):
+    """Part of a blob. Each belongs to a run or a dataset, and goes when that does."""
+
+    __tablename__ = "pieces"
+
+    blob: Mapped[str] = mapped_column(primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    run_id: Mapped[str | None] = _belongs_to("runs", index=True)
+    dataset_id: Mapped[str | None] = _belongs_to("datasets", index=True)
+    content: Mapped[bytes]
+
+
+class Chunk(Table):
+    """A stretch of a run's epoch metrics, as little-endian float64, one metric after another."""
+
+    __tablename__ = "chunks"
+
+    run_id: Mapped[str] = _belongs_to("runs", primary_key=True)
+    last_epoch: Mapped[int] = mapped_column(primary_key=True)
+    names: Mapped[list[str]]
+    content: Mapped[bytes]
+
+
+class Score(Table):
+    """An ended run's summary again, for sorting. NaN has no row."""
+
+    __tablename__ = "scores"
+    __table_args__ = (Index(None, "name", "value", "run_number"),)
+
+    run_number: Mapped[int] = mapped_column(
+        ForeignKey("runs.number", ondelete="CASCADE"), primary_key=True
+    )
+    name: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[float]

@@ -1,0 +1,186 @@
+"""The first schema."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "1"
+down_revision = None
+
+WHOLE = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def upgrade() -> None:
+    op.create_table(
+        "users",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("folded_name", sa.Text(), nullable=False),
+        sa.Column("admin", sa.Boolean(), nullable=False),
+        sa.Column("created", sa.Double(), nullable=False),
+        sa.Column("limits", sa.JSON(), nullable=False),
+        sa.Column("stored_bytes", WHOLE, nullable=False),
+        sa.Column("used_seconds", sa.Double(), nullable=False),
+        sa.Column("used_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="users_pk"),
+        sa.UniqueConstraint("folded_name", name="users_folded_name_uq"),
+    )
+    op.create_table(
+        "datasets",
+        sa.Column("number", WHOLE, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("owner_id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("created", sa.Double(), nullable=False),
+        sa.Column("blob", sa.Text()),
+        sa.Column("stored_bytes", WHOLE, nullable=False),
+        sa.Column("description", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["owner_id"], ["users.id"], name="datasets_owner_id_fk", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("number", name="datasets_pk"),
+        sa.UniqueConstraint("id", name="datasets_id_uq"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("datasets_owner_id_ix", "datasets", ["owner_id"])
+    op.create_table(
+        "runs",
+        sa.Column("number", WHOLE, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("owner_id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text()),
+        sa.Column("rule", sa.Text(), nullable=False),
+        sa.Column("condition", sa.Text()),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("stop_reason", sa.Text()),
+        sa.Column("epoch", WHOLE, nullable=False),
+        sa.Column("best_epoch", WHOLE),
+        sa.Column("train_seconds", sa.Double(), nullable=False),
+        sa.Column("created", sa.Double(), nullable=False),
+        sa.Column("started", sa.Double()),
+        sa.Column("ended", sa.Double()),
+        sa.Column("blob", sa.Text()),
+        sa.Column("stored_bytes", WHOLE, nullable=False),
+        sa.Column("spec_bytes", WHOLE, nullable=False),
+        sa.Column("loss", sa.Text(), nullable=False),
+        sa.Column("error", sa.Text()),
+        sa.Column("traceback", sa.Text()),
+        sa.Column("summary", sa.JSON(), nullable=False),
+        sa.Column("notices", sa.JSON(), nullable=False),
+        sa.Column("provenance", sa.JSON(), nullable=False),
+        sa.Column("confusion", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["owner_id"], ["users.id"], name="runs_owner_id_fk", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("number", name="runs_pk"),
+        sa.UniqueConstraint("id", name="runs_id_uq"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("runs_owner_id_number_ix", "runs", ["owner_id", "number"])
+    op.create_index("runs_status_number_ix", "runs", ["status", "number"])
+    op.create_table(
+        "tokens",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("created", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["user_id"], ["users.id"], name="tokens_user_id_fk", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="tokens_pk"),
+        sa.UniqueConstraint("hash", name="tokens_hash_uq"),
+    )
+    op.create_index("tokens_user_id_ix", "tokens", ["user_id"])
+    op.create_table(
+        "chunks",
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("last_epoch", WHOLE, nullable=False),
+        sa.Column("names", sa.JSON(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name="chunks_run_id_fk", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run_id", "last_epoch", name="chunks_pk"),
+    )
+    op.create_table(
+        "jobs",
+        sa.Column("id", WHOLE, nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("owner_id", sa.Text(), nullable=False),
+        sa.Column("rule", sa.Text(), nullable=False),
+        sa.Column("priority", WHOLE, nullable=False),
+        sa.Column("worker", sa.Text()),
+        sa.Column("spare", sa.Boolean(), nullable=False),
+        sa.Column("attempt", WHOLE, nullable=False),
+        sa.Column("crashes", WHOLE, nullable=False),
+        sa.Column("seconds", sa.Double(), nullable=False),
+        sa.Column("lease_ends", sa.Double(), nullable=False),
+        sa.Column("cancelled", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name="jobs_run_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="jobs_pk"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        "jobs_held_ix",
+        "jobs",
+        ["worker"],
+        sqlite_where=sa.text("worker IS NOT NULL"),
+        postgresql_where=sa.text("worker IS NOT NULL"),
+    )
+    op.create_index("jobs_run_id_ix", "jobs", ["run_id"])
+    op.create_index(
+        "jobs_waiting_ix",
+        "jobs",
+        ["owner_id", "priority", "id"],
+        sqlite_where=sa.text("worker IS NULL"),
+        postgresql_where=sa.text("worker IS NULL"),
+    )
+    op.create_table(
+        "pieces",
+        sa.Column("blob", sa.Text(), nullable=False),
+        sa.Column("position", WHOLE, nullable=False),
+        sa.Column("run_id", sa.Text()),
+        sa.Column("dataset_id", sa.Text()),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["dataset_id"], ["datasets.id"], name="pieces_dataset_id_fk", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name="pieces_run_id_fk", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("blob", "position", name="pieces_pk"),
+    )
+    op.create_index("pieces_dataset_id_ix", "pieces", ["dataset_id"])
+    op.create_index("pieces_run_id_ix", "pieces", ["run_id"])
+    op.create_table(
+        "scores",
+        sa.Column("run_number", WHOLE, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("value", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_number"], ["runs.number"], name="scores_run_number_fk", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run_number", "name", name="scores_pk"),
+    )
+    op.create_index("scores_name_value_run_number_ix", "scores", ["name", "value", "run_number"])
+    op.create_table(
+        "specs",
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("body", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name="specs_run_id_fk", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run_id", name="specs_pk"),
+    )
+    op.create_table(
+        "needs",
+        sa.Column("job_id", WHOLE, nullable=False),
+        sa.Column("needed_id", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["job_id"], ["jobs.id"], name="needs_job_id_fk", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("job_id", "needed_id", name="needs_pk"),
+    )
+    op.create_index("needs_needed_id_ix", "needs", ["needed_id"])

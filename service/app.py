@@ -1,0 +1,55 @@
+"""Putting the Flask application together."""
+
+from typing import Any
+
+from apiflask import APIFlask
+from flask import Response
+from flask.json.provider import JSONProvider
+
+import hebblab
+from hebblab import strict_json
+from hebblab.errors import BadInput
+from hebblab.settings import MB
+
+from . import openapi, problems
+from .lab import Lab
+from .routes import compare, datasets, health, people, rules, runs
+
+PREFIX = "/api/v1"
+
+
+class StrictJSON(JSONProvider):
+    def dumps(self, obj: Any, **_: Any) -> str:
+        return strict_json.dumps(obj).decode()
+
+    def loads(self, s: str | bytes, **_: Any) -> Any:
+        try:
+            return strict_json.loads(s)
+        except ValueError as error:
+            raise BadInput("body", f"is not valid JSON: {error}. Send one JSON object.") from None
+
+
+def create_app(lab: Lab) -> APIFlask:
+    app = APIFlask(
+        __name__,
+        title="hebblab",
+        version=hebblab.__version__,
+        spec_path=f"{PREFIX}/openapi.json",
+        docs_path=None,
+    )
+    app.extensions["hebblab"] = lab
+    app.json = StrictJSON(app)
+    app.config["MAX_CONTENT_LENGTH"] = 64 * MB
+    app.register_blueprint(health.routes)
+    for resource in (rules, datasets, runs, compare, people):
+        app.register_blueprint(resource.routes, url_prefix=PREFIX)
+    problems.install(app)
+    openapi.install(app, lab.registry)
+    app.after_request(_guarded)
+    return app
+
+
+def _guarded(response: Response) -> Response:
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    response.headers.setdefault("Cache-Control", "no-store")
+    return response

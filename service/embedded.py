@@ -1,0 +1,92 @@
+"""`hebblab serve`: the API in this process, and a Celery worker that lives as long as it does."""
+
+import fcntl
+import logging
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import click
+
+from hebblab import discovery, migrations
+from hebblab.errors import Conflict
+from hebblab.settings import Settings
+from hebblab.store import people
+from hebblab.store.database import Database
+
+log = logging.getLogger(__name__)
+
+SHUTDOWN_SECONDS = 8
+"""How long runs get to reach the end of an epoch. Any that don't resume from their checkpoints."""
+
+
+def run(settings: Settings) -> None:
+    settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, lambda *_: sys.exit())
+    with _only_server(settings.data_dir):
+        db, token_file = Database(settings.database_url), settings.data_dir / "admin-token"
+        migrations.upgrade(db)
+        _make_admin(db, token_file)
+        with _worker():
+            from .server import listening  # slow, so the worker starts meanwhile
+
+            with (
+                listening(settings) as server,
+                discovery.announced(discovery.Server(server.url, str(token_file))),
+            ):
+                click.echo(f"hebblab is at {server.url}, with {settings.workers} workers.")
+                click.echo(f"The admin's token is in {token_file}. Ctrl-C stops the lab.")
+                server.run()
+
+
+@contextmanager
+def _only_server(data_dir: Path) -> Iterator[None]:
+    with (data_dir / "serve-lock").open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            message = f"A lab is already running on {data_dir}. Use it, or give another --data-dir."
+            raise Conflict(message) from None
+        yield
+
+
+def _make_admin(db: Database, token_file: Path) -> None:
+    admin = people.named(db, "admin") or people.create(db, "admin", admin=True)
+    if not (token_file.exists() and people.by_token(db, token_file.read_text().strip())):
+        token_file.unlink(missing_ok=True)
+        token_file.touch(mode=0o600)
+        token_file.write_text(people.new_token(db, admin, "admin-token") + "\n")
+
+
+@contextmanager
+def _worker() -> Iterator[None]:
+    stop = threading.Event()
+    keeper = threading.Thread(target=_keep_worker, args=[stop])
+    keeper.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        keeper.join()
+
+
+def _keep_worker(stop: threading.Event) -> None:
+    """Start the worker again whenever it dies, and end its whole process group at the last."""
+    command = [sys.executable, "-P", "-m", "hebblab", "worker", "--until-stdin-closes"]
+    while not stop.is_set():
+        with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as worker:
+            while worker.poll() is None and not stop.wait(0.5):
+                pass
+            worker.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                worker.wait(SHUTDOWN_SECONDS)
+            with suppress(ProcessLookupError):
+                os.killpg(worker.pid, signal.SIGKILL)
+        if not stop.wait(1):
+            log.warning("The worker ended with status %s. Starting another.", worker.returncode)

@@ -1,0 +1,67 @@
+"""What the API's process holds for all requests."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from flask import current_app
+
+from hebblab.registry import installed
+from hebblab.settings import Limits, Settings
+from hebblab.store import runs
+from hebblab.store.database import Database
+from hebblab.store.tables import UNFINISHED, User
+
+from .pool import Pool
+from .shares import Shares
+from .sweeper import Sweeper
+
+log = logging.getLogger(__name__)
+
+THREADS = 200
+"""More than the requests that may wait for runs and for the pool together."""
+
+
+class Lab:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.db = Database(settings.database_url)
+        self.registry = installed(settings.plugins_dir)
+        self._stopping = threading.Event()
+        self.sweeper = Sweeper(self.db, settings.broker_url, self._stopping)
+        self.pool = Pool(settings.predict_seconds, Shares(each=16, total=64))
+        self._holds = Shares(each=32, total=100)
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        for complaint in self.registry.complaints:
+            log.error(complaint)
+        self.sweeper.start()
+        self.pool.warm()
+        try:
+            yield
+        finally:
+            self._stopping.set()
+            self.pool.close()
+
+    def limits(self, user: User) -> Limits:
+        return self.settings.limits.changed(user.limits)
+
+    def wait(self, user: User, run_id: str, seconds: float) -> None:
+        """Return when the run has ended or the time is up, or at once if too many are waiting."""
+        began = time.monotonic()
+        with self._holds.taken(user.id) as granted:
+            while granted and seconds and runs.status(self.db, run_id) in UNFINISHED:
+                waited = time.monotonic() - began
+                # Looking less often as time passes, or as others wait too, adds a tenth at most.
+                pause = min(max(0.002 * self._holds.count, waited / 10), 0.25, seconds - waited)
+                if pause <= 0 or self._stopping.wait(pause):
+                    return
+
+
+def lab() -> Lab:
+    """The lab that the present request is for."""
+    current: Lab = current_app.extensions["hebblab"]
+    return current

@@ -1,0 +1,45 @@
+"""What the OpenAPI document needs beyond the routes' own declarations."""
+
+from typing import Any
+
+from apiflask import APIFlask
+
+from hebblab.registry import Registry
+
+from .problems import MEDIA_TYPE, Problem
+
+_SCHEMAS = "#/components/schemas/"
+
+
+def install(app: APIFlask, registry: Registry) -> None:
+    app.config.update(
+        OPENAPI_VERSION="3.1.0",
+        AUTO_SERVERS=False,
+        AUTO_404_RESPONSE=False,
+        AUTO_AUTH_ERROR_RESPONSE=False,
+        AUTO_VALIDATION_ERROR_RESPONSE=False,
+    )
+    app.spec_processor(lambda document: _completed(document, registry))
+
+
+def _completed(document: Any, registry: Registry) -> dict[str, Any]:
+    schemas = document["components"]["schemas"]
+    schemas["Problem"] = Problem.model_json_schema()
+    content = {MEDIA_TYPE: {"schema": {"$ref": f"{_SCHEMAS}Problem"}}}
+    for path in document["paths"].values():
+        for operation in path.values():
+            operation["responses"]["default"] = {"description": "A problem", "content": content}
+    schemas["RunSpec"]["properties"]["rule"]["enum"] = list(registry.rules)
+    schemas["RunSpec"]["allOf"] = []
+    for name, entry in registry.rules.items():
+        title = f"Params.{name}"
+        schema = entry.rule.Params.model_json_schema(ref_template=f"{_SCHEMAS}{title}.{{model}}")
+        schemas |= {f"{title}.{inner}": value for inner, value in schema.pop("$defs", {}).items()}
+        schemas[title] = schema
+        schemas["RunSpec"]["allOf"].append(
+            {
+                "if": {"properties": {"rule": {"const": name}}},
+                "then": {"properties": {"params": {"$ref": _SCHEMAS + title}}},
+            }
+        )
+    return dict(document)

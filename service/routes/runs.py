@@ -1,0 +1,133 @@
+"""Submitting, following and using runs."""
+
+from apiflask.schemas import FileSchema
+from flask import Response, jsonify, url_for
+from pydantic import Field
+
+from hebblab.comparing import thinned
+from hebblab.store import fairness, finding, metrics, runs
+from hebblab.training.checkpoint import Checkpoint, npz
+from hebblab.training.predicting import Question
+from hebblab.training.spec import RunSpec
+from hebblab.validation import Input
+
+from .. import sandboxed, submitting
+from ..auth import guarded_routes, me
+from ..lab import lab
+from ..views import AnswerView, ConfusionView, Items, MetricsView, RunView
+
+routes = guarded_routes("runs")
+
+LONGEST_WAIT = 300
+
+
+class Waiting(Input):
+    wait: float = Field(default=0, ge=0)
+    """Answer when the run has ended, or else after this many seconds (300 at most)."""
+
+
+class Stretch(Input):
+    points: int | None = Field(default=None, ge=2, le=10**9)
+    """Thin the curves to at most this many epochs. Their ends and spikes are kept."""
+    after: int = Field(default=0, ge=0, le=10**9)
+    """Only the epochs after this one, for following a run."""
+
+
+class RunList(Items[RunView]):
+    pass
+
+
+@routes.post("/runs")
+@routes.input(RunSpec, arg_name="spec")
+@routes.input(Waiting, location="query", arg_name="waiting")
+@routes.output(RunView, status_code=201)
+def submit(spec: RunSpec, waiting: Waiting) -> Response:
+    """Check a spec, and queue its run."""
+    run_id = submitting.submit(lab(), me(), spec)
+    response = _after_waiting(run_id, waiting.wait)
+    response.status_code, response.location = 201, url_for(".get_run", run_id=run_id)
+    return response
+
+
+@routes.get("/runs")
+@routes.input(finding.Search, location="query", arg_name="search")
+@routes.output(RunList)
+def list_runs(search: finding.Search) -> Response:
+    """List runs, by default newest first."""
+    return jsonify(RunList.model_validate(finding.find(lab().db, me(), search)))
+
+
+@routes.get("/runs/<run_id>")
+@routes.input(Waiting, location="query", arg_name="waiting")
+@routes.output(RunView)
+def get_run(run_id: str, waiting: Waiting) -> Response:
+    """Get a run."""
+    if waiting.wait:
+        runs.get(lab().db, me(), run_id)
+    return _after_waiting(run_id, waiting.wait)
+
+
+@routes.get("/runs/<run_id>/metrics")
+@routes.input(Stretch, location="query", arg_name="stretch")
+@routes.output(MetricsView)
+def get_metrics(run_id: str, stretch: Stretch) -> Response:
+    """Get the metrics of each saved epoch, during the run or after."""
+    runs.get(lab().db, me(), run_id)
+    curves = metrics.read(lab().db, run_id, stretch.after)
+    kept = thinned(list(curves.values()), stretch.points)
+    values = {name: curve[kept].tolist() for name, curve in curves.items()}
+    return jsonify({"epoch": (kept + stretch.after + 1).tolist(), "metrics": values})
+
+
+@routes.get("/runs/<run_id>/confusion")
+@routes.output(ConfusionView)
+def get_confusion(run_id: str) -> Response:
+    """Get a classifier's confusion matrices, for its held-out data or else its training data."""
+    return jsonify(runs.confusion(lab().db, runs.get(lab().db, me(), run_id)))
+
+
+@routes.get("/runs/<run_id>/weights")
+@routes.output(FileSchema(), content_type="application/octet-stream")
+def get_weights(run_id: str) -> Response:
+    """Download the weights, as an `.npz` of named arrays."""
+    run = runs.get(lab().db, me(), run_id)
+    weights = Checkpoint.from_bytes(runs.checkpoint(lab().db, run.id)).weights
+    headers = {"Content-Disposition": f'attachment; filename="{run.id}.npz"'}
+    return Response(npz(weights), mimetype="application/octet-stream", headers=headers)
+
+
+@routes.post("/runs/<run_id>/predict")
+@routes.input(Question, arg_name="question")
+@routes.output(AnswerView)
+def predict(run_id: str, question: Question) -> Response:
+    """Put new inputs to a run's network."""
+    here, user = lab(), me()
+    stored = runs.checkpoint(here.db, runs.get(here.db, user, run_id).id)
+    answer = here.pool.call(user.id, sandboxed.predict, here.settings.plugins_dir, stored, question)
+    return Response(answer, mimetype="application/json")
+
+
+@routes.post("/runs/<run_id>/cancel")
+@routes.output(RunView)
+def cancel(run_id: str) -> Response:
+    """Cancel a queued or running run. Its epochs so far are kept."""
+    runs.cancel(lab().db, me(), run_id, lab().settings.grace_seconds)
+    return _after_waiting(run_id, 2)
+
+
+@routes.delete("/runs/<run_id>")
+@routes.output({}, status_code=204)
+def delete_run(run_id: str) -> Response:
+    """Delete a run with its metrics and weights, stopping it if need be."""
+    runs.remove(lab().db, me(), run_id)
+    return Response(status=204)
+
+
+def _after_waiting(run_id: str, seconds: float) -> Response:
+    here = lab()
+    here.wait(me(), run_id, min(seconds, LONGEST_WAIT))
+    view = RunView.model_validate(runs.get(here.db, me(), run_id))
+    if view.status == "queued":
+        with here.db.read() as session:
+            view.place = fairness.place(session, run_id, here.registry.rules)
+    return jsonify(view)

@@ -1,0 +1,52 @@
+"""The HTTP server round the Flask application."""
+
+import signal
+import socket
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from waitress.server import create_server
+
+from hebblab import migrations
+from hebblab.errors import Conflict
+from hebblab.settings import LARGEST_REQUEST, Settings
+
+from .app import create_app
+from .lab import THREADS, Lab
+
+
+class Server(NamedTuple):
+    url: str
+    run: Callable[[], None]
+    """Answers requests until SIGTERM or Ctrl-C."""
+
+
+@contextmanager
+def listening(settings: Settings) -> Iterator[Server]:
+    lab = Lab(settings)
+    migrations.check(lab.db)
+    host, ipv6 = settings.host, ":" in settings.host
+    try:
+        family = socket.AF_INET6 if ipv6 else socket.AF_INET
+        listener = socket.create_server((host, settings.port), family=family)
+    except OSError as error:
+        message = f"Cannot listen on {host} port {settings.port}: {error}. Give another --port."
+        raise Conflict(message) from None
+    server = create_server(
+        create_app(lab),
+        sockets=[listener],
+        threads=THREADS,
+        connection_limit=500,
+        max_request_body_size=LARGEST_REQUEST,
+        recv_bytes=256 * 1024,
+        asyncore_use_poll=True,
+        ident="hebblab",
+    )
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    with lab.running():
+        yield Server(
+            f"http://{f'[{host}]' if ipv6 else host}:{listener.getsockname()[1]}", server.run
+        )

@@ -1,0 +1,73 @@
+"""Processes and messages go wrong, and runs end as if they had not."""
+
+import signal
+
+from hebblab.broker.tickets import TASK, celery_app
+from support.servers import until
+from support.specs import assert_as_if_undisturbed, running, saved, scripted
+
+
+def signal_pool(lab, number):
+    processes = until(lambda: len(found := lab.pool_processes()) == 3 and found)
+    for process in processes:
+        process.send_signal(number)
+    return processes
+
+
+def test_a_killed_process_costs_a_run_nothing(own_lab):
+    lab = own_lab()
+    lab.admin.train(scripted())
+    signal_pool(lab, signal.SIGKILL)  # while idle
+    before_its_first_heartbeat = running(lab.admin.submit(scripted(2, seconds=1)))
+    signal_pool(lab, signal.SIGKILL)
+    assert_as_if_undisturbed(before_its_first_heartbeat)
+
+    run = saved(lab.admin.submit(scripted(400, seconds=0.01)))
+    epochs = [run.epoch]
+    signal_pool(lab, signal.SIGKILL)
+    run.wait(120, progress=lambda run: epochs.append(run.epoch))
+    assert epochs == sorted(epochs)
+    assert_as_if_undisturbed(run)
+    assert lab.log.read_text().count("lost on attempt 1") == 2
+
+
+def test_a_lab_that_is_killed_outright_resumes_its_runs(own_lab):
+    lab = own_lab(lease_seconds=3)
+    run = saved(lab.admin.submit(scripted(300, seconds=0.01)))
+    lab.__exit__()
+    if hasattr(lab, "worker"):
+        lab.spawn("worker")
+    lab.start_api()
+    assert_as_if_undisturbed(run)
+
+
+def test_a_paused_process_writes_nothing_but_a_slow_epoch_keeps_its_lease(own_lab):
+    lab = own_lab(lease_seconds=3)
+    slow = lab.admin.train(scripted(1, seconds=5))
+    assert "lost on attempt" not in lab.log.read_text()
+    assert_as_if_undisturbed(slow)
+
+    run = saved(lab.admin.submit(scripted(300, seconds=0.01)))
+    while True:
+        paused = signal_pool(lab, signal.SIGSTOP)
+        # A process that is paused in the middle of a write would hold the lock.
+        if not any(f.path.endswith("-lock") for process in paused for f in process.open_files()):
+            break
+        signal_pool(lab, signal.SIGCONT)
+    until(lambda: run.refresh().status == "queued")
+    for process in paused:
+        process.send_signal(signal.SIGCONT)
+    assert_as_if_undisturbed(run)
+
+
+def test_doubled_tickets_train_a_run_once(lab, me):
+    broker = lab.env.get("HEBBLAB_BROKER_URL", f"folder://{lab.folder}/data/tickets")
+    run = running(me.submit(scripted(150, seconds=0.01)))
+    with celery_app(broker) as app:
+        for _ in range(5):
+            app.send_task(TASK)
+        run.wait(60)
+        app.send_task(TASK)
+    assert me.train(scripted()).status == "succeeded"
+    assert_as_if_undisturbed(run)
+    assert lab.log.read_text().count(f"run {run.id}: succeeded") == 1

@@ -1,0 +1,107 @@
+"""One of a worker's processes: it takes runs from the queue, one at a time."""
+
+import logging
+import signal
+import time
+import traceback
+from contextlib import suppress
+
+import psutil
+
+from hebblab.broker.tickets import Tickets
+from hebblab.errors import Refusal
+from hebblab.plugin import Epoch
+from hebblab.registry import installed
+from hebblab.settings import Settings
+from hebblab.store import queue
+from hebblab.store.database import Database, Unavailable
+from hebblab.store.lease import Lease, Lost
+
+from . import notes
+from .heartbeat import Heartbeat
+from .recording import train
+
+log = logging.getLogger(__name__)
+
+DRAIN_SECONDS = 60
+"""How long one ticket goes on taking runs."""
+
+
+class Process:
+    def __init__(self, retire_bytes: int) -> None:
+        self.retire_bytes = retire_bytes
+        self.settings = settings = Settings()
+        self.db = Database(settings.database_url)
+        self.tickets = Tickets(settings.broker_url)
+        self.registry = installed(settings.plugins_dir)
+        self.folder = notes.shared()
+        self.note = notes.Note(self.folder)
+        rules = tuple(self.registry.rules)
+        self.seat = queue.Seat(self.folder.name, settings.workers, rules, settings.lease_seconds)
+        Epoch(0, 1, 0).order(1)  # Numba is slow over its first kernel, so get that done
+
+    def report_crashes(self) -> None:
+        with suppress(*Unavailable):  # then their leases will run out
+            for job_id, attempt, words in notes.of_the_dead(self.folder):
+                crash = queue.failure(_cause_of_death(words), words or None, "crashed")
+                queue.crashed(self.db, job_id, attempt, crash)
+                self.tickets.ring()
+
+    def take_runs(self) -> None:
+        # A service manager may signal every process, and not only the main one.
+        usual = signal.signal(signal.SIGTERM, lambda *_: notes.ask_to_stop(self.folder))
+        try:
+            self._drain()
+        except Unavailable as error:
+            log.warning("The database cannot be used: %s", error)
+        finally:
+            signal.signal(signal.SIGTERM, usual)
+
+    def _drain(self) -> None:
+        deadline, first, me = time.monotonic() + DRAIN_SECONDS, True, psutil.Process()
+        while not notes.asked_to_stop(self.folder):
+            claim = queue.claim(self.db, self.seat)
+            if claim is None:
+                return
+            if first and claim.others_wait:
+                self.tickets.ring()
+            first = False
+            with self.note.holding(claim.job_id, claim.attempt), suppress(Lost):
+                self._work(Lease(self.db, self.seat, claim))
+            if time.monotonic() > deadline or me.memory_info().rss > self.retire_bytes:
+                break
+        self.tickets.ring()
+
+    def _work(self, lease: Lease) -> None:
+        with Heartbeat(lease, self.settings, self.note, self.folder) as heartbeat:
+            try:
+                train(lease, self.registry, heartbeat)
+            except Lost:
+                log.info("run %s: no longer ours", lease.claim.run_id)
+            except Unavailable as error:
+                log.warning("run %s: could not be stored: %s", lease.claim.run_id, error)
+                _hand_back(lease, error)
+            except Refusal as refusal:
+                lease.end(queue.failure(str(refusal)))
+            except (Exception, SystemExit) as error:
+                log.exception("run %s: failed", lease.claim.run_id)
+                reason = traceback.format_exception_only(error)[-1].strip()
+                lease.end(queue.failure(reason[:2000], traceback.format_exc()[-20_000:]))
+
+
+def _hand_back(lease: Lease, error: Exception) -> None:
+    """The last save may or may not have been committed, so resume from whichever is stored."""
+    crash = queue.failure(f"It could not be stored: {getattr(error, 'orig', error)}.")
+    deadline = time.monotonic() + lease.seat.lease_seconds
+    while time.monotonic() < deadline:
+        time.sleep(1)
+        with suppress(*Unavailable):
+            return lease.release(crash)
+
+
+def _cause_of_death(words: str) -> str:
+    if words.startswith("Timeout"):
+        return "Its process hung for a whole lease without letting its heartbeat run."
+    if words:
+        return f"Its process crashed ({words.splitlines()[0]})."
+    return "Its process was killed, perhaps because the machine ran out of memory."
