@@ -207,7 +207,8 @@ class Reading:
         """Labels that differ only in case, spacing or the composing of accents become one."""
         counts = np.bincount(column.codes + 1, minlength=len(column.labels) + 1)[1:]
         labels, groups = [str(label) for label in column.labels], defaultdict(list)
-        for code in np.argsort(-counts, kind="stable"):
+        firsts = pl.Series(column.codes).unique(maintain_order=True).to_list()
+        for code in sorted((code for code in firsts if code >= 0), key=lambda code: -counts[code]):
             groups[folded(labels[code])].append(code)
         changes = {}
         for key, (usual, *others) in groups.items():

@@ -125,7 +125,9 @@ def _first_rows(text: bytes, separator: str, options: ReadOptions) -> list[Row]:
     for number, cells in _records(text, separator, options, options.skip, strict=False):
         rows.append(Row(number, [cell.strip() for cell in cells]))
         count += len(cells)
-        if len(rows) == _TOP_ROWS or count > (_TOP_CELLS if len(rows) > 10 else 10 * limits.COLUMNS):
+        if len(rows) == _TOP_ROWS or count > (
+            _TOP_CELLS if len(rows) > 10 else 10 * limits.COLUMNS
+        ):
             break
     if not rows:
         skipped = f" after the {options.skip:,} lines that `skip` passes over" * bool(options.skip)
@@ -199,7 +201,7 @@ def _quickly(
                 schema={str(at): pl.Float64 if n else pl.String for at, n in enumerate(numeric)},
             )
             break
-        except pl.exceptions.PolarsError:
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
             continue
     else:
         return None

@@ -93,6 +93,8 @@ class Top:
         if at is None:
             first = 0 if header is False else self._first_of_headless()
             names, passed = None, rows[:first]
+            if passed and passed[-1].number + 1 == rows[first].number:
+                self._check_not_cut_numbers(passed[-1], rows[first])
             if header is None:
                 notices.append(
                     f"There seems to be no header, so the columns are c1, c2, … If "
@@ -111,6 +113,12 @@ class Top:
             more = f" and {len(passed) - 3} more" if len(passed) > 3 else ""
             notices.append(f"Skipped {', '.join(map(str, passed[:3]))}{more}, above the data.")
         return names, rows[first] if first < len(rows) else None, notices
+
+    def _check_not_cut_numbers(self, above: Row, first: Row) -> None:
+        """Decimal commas in a comma-separated file make its header look like a title."""
+        whole = all(cell.lstrip("-").isdecimal() for cell in first.cells)
+        if whole and 2 * len(above.cells) == self.width and not above.cells[0].startswith("#"):
+            raise ragged(first, len(above.cells))
 
     def _tally(self, row: Row) -> tuple[int, int]:
         """How many numbers and how many words a row has where the table has numbers."""
@@ -137,6 +145,12 @@ class Top:
         worded = self._tally(row)[1] > 0 or all(re.fullmatch("[-=_:]*", c) for c in row.cells)
         return worded and not amounts and not self._recurs(row)
 
+    def _may_be_header(self, row: Row) -> bool:
+        numbers, words = self._tally(row)
+        if len(row.cells) == self.width and not row.cells[0] and row.reach == row.filled + 1:
+            return words >= numbers and not self._recurs(row)  # An index often has no name.
+        return words >= max(1, numbers) and not self._is_title(row)
+
     def _header(self) -> int | None:
         rows = self.rows
         wide = [i for i, row in enumerate(rows) if not self._is_title(row)]
@@ -144,19 +158,14 @@ class Top:
             first = next((i for i in wide if len(rows[i].cells) >= self.reach - 1), 0)
             return None if self._recurs(rows[first]) else first
         data = next((i for i in wide if self._is_data(rows[i])), len(rows))
-        above = [
-            i
-            for i, row in enumerate(rows[:data])
-            if self._tally(row)[1] >= max(1, self._tally(row)[0])
-            and (i in wide or (len(row.cells) == self.width and not row.cells[0]))
-        ]
+        above = [at for at in range(data) if self._may_be_header(rows[at])]
         if not above:
             return data if data < len(rows) and self._is_numbering(rows[data]) else None
 
         def fit(at: int) -> tuple[bool, int, int]:
             """A units row follows its header directly, where a title tends to stand apart."""
             row = rows[at]
-            return row.reach <= self.width, row.filled, row.number - at
+            return row.reach <= self.width, row.filled - self._tally(row)[0], row.number - at
 
         return max(above, key=fit)
 
