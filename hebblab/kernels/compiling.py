@@ -42,7 +42,8 @@ def primitive(function: F | None = None, *, inline: bool = False) -> Any:
     """Compile a function that kernels call. Its code is cached as part of theirs.
 
     `@primitive(inline=True)` is for the inside of a hot loop. Such a function is written into each
-    caller and counts no references, so it cannot allocate an array, and only kernels may call it.
+    caller and counts no references, so only kernels may call it, it cannot allocate, and the only
+    arrays that it may return are those that `algebra.window` makes.
     """
     lean = {"forceinline": True, "_nrt": False, "no_cfunc_wrapper": True}
     decorate = register_jitable(**_OPTIONS, **lean) if inline else numba.njit(**_OPTIONS)

@@ -100,7 +100,7 @@ class _Writer:
 
     def array(self, data: Any, shape: list[Any]) -> Any:
         array = self.context.make_array(self.result)(self.context, self.builder)
-        strides = [shape[0].type(4)]
+        strides = [shape[0].type(self.result.dtype.bitwidth // 8)]
         for length in shape[:0:-1]:
             strides.insert(0, self.builder.mul(strides[0], length))
         populate_array(array, data, shape, strides, strides[-1], None)
@@ -207,8 +207,8 @@ def prefetch(_: Any, array: Any, at: Any) -> Any:
 def window(_: Any, array: Any, at: Any, shape: Any) -> Any:
     """The numbers from an index on, as an array of this shape. It does not keep them alive."""
     return _code(
-        types.Array(types.float32, len(shape), "C")(array, at, shape),
-        lambda w: w.array(w.address(_FLOAT), w.indices(2)),
+        types.Array(array.dtype, len(shape), "C")(array, at, shape),
+        lambda w: w.array(w.address(w.context.get_data_type(array.dtype)), w.indices(2)),
     )
 
 

@@ -1,0 +1,181 @@
+"""Elman's simple recurrent network."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from hebblab.plugin import (
+    BadInput,
+    Coding,
+    Epochs,
+    Floats,
+    Prediction,
+    Problem,
+    Report,
+    Review,
+    Rule,
+    Sequences,
+    State,
+    activations,
+    algebra,
+    hookimpl,
+)
+
+from . import descent, recurrent
+from .transfers import TransferParams, Transfers
+
+_WEIGHTS = {
+    "W_in": ("hidden", "inputs"),
+    "W_context": ("hidden", "hidden"),
+    "b_hidden": ("hidden",),
+    "W_out": ("outputs", "hidden"),
+    "b_out": ("outputs",),
+}
+
+
+class ElmanParams(TransferParams):
+    hidden: int = Field(32, ge=1, le=10_000)
+    """The number of hidden units, and so of context units."""
+    bptt: int = Field(1, ge=1, le=100_000)
+    """The steps in each update, through which errors go back in time. 1 is Elman's own rule."""
+
+
+class Elman(Rule[ElmanParams, Sequences]):
+    """A network whose hidden layer also sees a copy of its own last activation (Elman, 1990).
+
+    At step t, with f and g for the hidden and output transfer functions:
+
+        hₜ = f(W_in xₜ + W_context hₜ₋₁ + b_hidden)        yₜ = g(W_out hₜ + b_out)
+
+    Each sequence starts from the context f(0): 0.5 for logistic units, and 0 for tanh. It is cut
+    into windows of `bptt` steps. After each window the weights descend the sum of its losses, with
+    the context that entered it held fixed. `train_loss` is the mean over steps. A symbol turns one
+    unit on, and the output unit with the largest net input is the prediction.
+    """
+
+    name = "elman"
+    Params = ElmanParams
+    tasks = ("sequence",)
+    epochs = 100
+    variants = ({}, {"bptt": 2})
+
+    def __init__(self, params: ElmanParams, problem: Problem) -> None:
+        super().__init__(params, problem)
+        self.transfers = Transfers(params, problem)
+        self.choose(**self.transfers.chosen)
+
+    @property
+    def coding(self) -> Coding:
+        return self.transfers.coding
+
+    @property
+    def loss_name(self) -> str:
+        return self.transfers.loss_name
+
+    @property
+    def layers(self) -> Mapping[str, int]:
+        return {"hidden": self.params.hidden}
+
+    @property
+    def weights(self) -> Mapping[str, tuple[str, ...]]:
+        return _WEIGHTS
+
+    def state_bytes(self, inputs: int, outputs: int, patterns: int) -> int:
+        width = algebra.width(self.params.hidden) + algebra.width(outputs)
+        window = 3 * (min(self.params.bptt, patterns) + 1) * width
+        return super().state_bytes(inputs, algebra.width(outputs), patterns) + 4 * window
+
+    def start(self, data: Sequences, rng: np.random.Generator) -> State:
+        self.transfers.check_targets(data.targets)
+        self.choose(learning_rate=0.01)
+        gains = {"W_context": 0.5}
+        return {
+            name: self.transfers.first_weights(rng, shape, gains.get(name, 1.0))
+            for name, shape in self.shapes(*data.sizes).items()
+        }
+
+    def train(self, state: State, data: Sequences, epochs: Epochs) -> Report:
+        lesson = recurrent.Lesson(
+            _stream(data.inputs),
+            _stream(data.targets),
+            algebra.read_only(data.starts),
+            np.arange(len(data.starts) - 1, dtype=np.int32),
+            descent.course(self.params, epochs),
+            np.empty(epochs.count),
+        )
+        learn = recurrent.by_step if self.params.bptt == 1 else recurrent.by_window
+        with algebra.working_copies(*(state[name].T for name in _WEIGHTS)) as weights:
+            steps = _steps(state, min(self.params.bptt, len(data)))
+            learn(self._network(weights), steps, lesson)
+        return Report({"train_loss": lesson.losses})
+
+    def predict(self, state: State, data: Sequences) -> Prediction:
+        return self._respond(state, data.inputs, data.starts)[0]
+
+    def step(self, state: State, carried: Floats | None, row: Floats) -> tuple[Floats, Floats]:
+        inputs = np.ascontiguousarray(row, np.float32)[None]
+        prediction, _, hidden = self._respond(state, inputs, np.array([0, 1]), context=carried)
+        return hidden, prediction.outputs[0]
+
+    def loss(self, state: State, data: Sequences) -> float:
+        return self._respond(state, data.inputs, data.starts, targets=data.targets)[1] / len(data)
+
+    def review(self, state: State, data: Sequences) -> Review:
+        return Review(notices=self.transfers.notices(hidden_layers=True))
+
+    def advice(self, data: Sequences) -> str:
+        window = " or bptt" if self.params.bptt > 1 else ""
+        values = ", or scale the values" if data.inputs.ndim > 1 else ""
+        return f"Lower the learning rate ({self.params.learning_rate:g}){window}{values}."
+
+    def _network(
+        self, weights: tuple[Floats, ...], context: Floats | None = None
+    ) -> recurrent.Network:
+        W_in, W_context, b_hidden, W_out, b_out = weights
+        t = self.transfers
+        if context is None:
+            context = activations.evaluate(t.hidden, np.zeros(len(W_context)))
+        rest = algebra.padded(context)
+        return recurrent.Network(
+            W_in, W_context, b_hidden, W_out, b_out, rest, t.hidden, t.output, t.loss
+        )
+
+    def _respond(
+        self,
+        state: State,
+        inputs: NDArray[Any],
+        starts: NDArray[np.int64],
+        *,
+        targets: NDArray[Any] | None = None,
+        context: Floats | None = None,
+    ) -> tuple[Prediction, float, Floats]:
+        """The prediction or else, given targets, the summed loss; and the last hidden activation."""
+        net = self._network(tuple(algebra.padded(state[name].T) for name in _WEIGHTS), context)
+        steps, rows = _steps(state, 1), len(inputs) if targets is None else 0
+        outputs, winners = np.empty((rows, len(steps.target)), np.float32), np.empty(rows, np.int32)
+        streams = _stream(inputs), _stream(outputs[:0] if targets is None else targets)
+        loss = recurrent.respond(net, steps, *streams, algebra.read_only(starts), outputs, winners)
+        prediction = Prediction(outputs, winners if outputs.shape[1] > 1 else None)
+        return prediction, loss, steps.states[0, : len(net.W_context)]
+
+
+def _stream(array: NDArray[Any]) -> recurrent.Stream:
+    symbols = array if array.ndim == 1 else np.empty(0, np.int32)
+    values = array if array.ndim == 2 else np.empty((0, 0), np.float32)
+    return recurrent.Stream(algebra.read_only(symbols), algebra.read_only(values))
+
+
+def _steps(state: State, count: int) -> recurrent.Steps:
+    outputs, hidden = state["W_out"].shape
+    states = algebra.padded_zeros(count + 1, hidden)
+    nets, deltas = algebra.padded_zeros(2, count, hidden)
+    n, a, output_deltas = algebra.padded_zeros(3, count, outputs)
+    return recurrent.Steps(states, nets, deltas, n, a, output_deltas, np.zeros(outputs, np.float32))
+
+
+@hookimpl
+def hebblab_rules() -> list[type[Elman]]:
+    return [Elman]

@@ -1,0 +1,180 @@
+"""The Widrow–Hoff rule, also known as LMS, the delta rule and the Adaline."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hebblab.plugin import (
+    Coding,
+    Epochs,
+    Floats,
+    Patterns,
+    Report,
+    Review,
+    Rule,
+    State,
+    algebra,
+    hookimpl,
+    kernel,
+)
+
+from . import descent, single_layer
+from .single_layer import Layer
+
+_SMALLEST_SQUARE = 1e-12
+"""Normalising divides by no less than this, so that an input of all zeros is harmless."""
+
+
+class WidrowHoffParams(descent.DescentParams):
+    batch_size: descent.BatchSize = 1
+    """The patterns in each update: 1, a larger number, or `all`. A batch uses the mean change."""
+    normalized: bool = False
+    """Normalised LMS: divide each pattern's change by ‖x‖², so that rates below 2 are stable."""
+
+
+class WidrowHoff(Rule[WidrowHoffParams, Patterns]):
+    """Linear units that descend the squared error (Widrow and Hoff, 1960).
+
+    For inputs x and targets t, from W = 0 and b = 0:
+
+        e = t − W x − b        ΔW = rate e xᵀ        Δb = rate e        loss = ½ Σ e²
+
+    Books that descend e² write the rate as 2α. Classes have targets of ±1: two classes share one
+    unit, and with more the largest output wins.
+
+    The largest stable rate is 2/λmax for whole batches, where λmax is the largest eigenvalue of
+    the mean of x xᵀ, and 2/max‖x‖² otherwise. Here x includes the bias's input of 1. The default
+    rate is half of the first, or a tenth of the second.
+    """
+
+    name = "widrow_hoff"
+    Params = WidrowHoffParams
+    tasks = ("classification", "regression")
+
+    @property
+    def coding(self) -> Coding:
+        return Coding(levels=(-1.0, 1.0), single_output=True)
+
+    @property
+    def loss_name(self) -> str:
+        return "squared"
+
+    @property
+    def weights(self) -> Mapping[str, tuple[str, ...]]:
+        return single_layer.WEIGHTS
+
+    def state_bytes(self, inputs: int, outputs: int, patterns: int) -> int:
+        return 4 * (5 * outputs * (algebra.width(inputs) + 1) + 400 * inputs + 8 * patterns)
+
+    def start(self, data: Patterns, rng: np.random.Generator) -> State:
+        if self.params.learning_rate is None:
+            share = 0.5 if self._batch(data) == len(data) else 0.1
+            rate = float(f"{share * self.stable_rate(data):.6g}")
+            self.choose(learning_rate=min(rate, descent.HIGHEST_RATE))
+        return single_layer.zeros(data)
+
+    def train(self, state: State, data: Patterns, epochs: Epochs) -> Report:
+        losses = np.empty(epochs.count)
+        with algebra.working_copies(state["W"], state["b"]) as (W, b):
+            _train(
+                Layer(W, b),
+                Layer(algebra.padded_zeros(*W.shape), algebra.padded_zeros(*b.shape)),
+                algebra.read_only(data.inputs),
+                algebra.read_only(data.targets),
+                descent.course(self.params, epochs),
+                self._batch(data),
+                self.params.normalized,
+                np.arange(len(data), dtype=np.int32),
+                losses,
+            )
+        return Report({"train_loss": losses})
+
+    def predict(self, state: State, data: Patterns) -> Floats:
+        return single_layer.nets(state, data.inputs)
+
+    def loss(self, state: State, data: Patterns) -> float:
+        errors = data.targets - self.predict(state, data)
+        return float(np.square(errors, dtype=np.float64).sum() / (2 * len(data)))
+
+    def review(self, state: State, data: Patterns) -> Review:
+        rate, limit = self.params.learning_rate or 0.0, self.stable_rate(data)
+        notice = f"The learning rate {rate:g} is above {limit:.4g}, the largest stable rate."
+        return Review({"largest_stable_rate": limit}, (notice,) if rate > limit else ())
+
+    def advice(self, data: Patterns) -> str:
+        return (
+            f"Lower the learning rate to below {self.stable_rate(data):.4g}, or scale the inputs."
+        )
+
+    def stable_rate(self, data: Patterns) -> float:
+        """The rate below which the weights cannot blow up."""
+        p = self.params
+        squares = np.einsum("pi,pi->p", data.inputs, data.inputs, dtype=np.float64) + p.bias
+        shares = 1 / np.maximum(squares, _SMALLEST_SQUARE) if p.normalized else np.ones(len(data))
+        if self._batch(data) == len(data):
+            curvature = _largest_eigenvalue(data.inputs, shares / len(data), p.bias)
+        else:
+            curvature = float((shares * squares).max())
+        return 2 / (curvature + p.weight_decay) if curvature + p.weight_decay > 0 else np.inf
+
+    def _batch(self, data: Patterns) -> int:
+        return descent.patterns_in_batch(self.params.batch_size, len(data))
+
+
+def _largest_eigenvalue(inputs: Floats, shares: NDArray[np.float64], bias: bool) -> float:
+    """That of Σ share × x xᵀ, by Lanczos's method, which needs no square matrix of the inputs."""
+    size = inputs.shape[1] + 1
+    basis, images = np.empty((size, 0)), np.empty((size, 0))
+    image = np.random.default_rng(0).normal(size=size)
+    for _ in range(min(size, 32)):
+        v = np.linalg.qr(np.column_stack([basis, image])).Q[:, -1]
+        weighted = shares * (np.einsum("pi,i->p", inputs, v[:-1]) + bias * v[-1])
+        image = np.append(np.einsum("pi,p->i", inputs, weighted), bias * weighted.sum())
+        basis, images = np.column_stack([basis, v]), np.column_stack([images, image])
+    return float(np.linalg.eigvalsh(basis.T @ images)[-1])
+
+
+@kernel
+def _train(
+    layer: Layer,
+    sums: Layer,
+    inputs: Floats,
+    targets: Floats,
+    course: descent.Course,
+    batch: int,
+    normalized: bool,
+    order: algebra.Places,
+    losses: NDArray[np.float64],
+) -> None:
+    """Train an epoch for each of `losses`. A batch's changes wait in `sums` until it ends."""
+    W, b = layer
+    waiting = batch > 1 or course.weight_decay > 0
+    dW, db = sums if waiting else layer
+    for epoch in range(len(losses)):
+        step = descent.begin_epoch(course, epoch, order)
+        loss, gathered = 0.0, 0
+        for position in range(len(order)):
+            algebra.prefetch(inputs, targets, order, position)
+            x, rate = inputs[order[position]], np.float32(step.rate)
+            if normalized:
+                rate = np.float32(
+                    step.rate / max(algebra.dot(x, x) + course.bias, _SMALLEST_SQUARE)
+                )
+            for j in range(len(W)):
+                error = (targets[order[position], j] - b[j]) - algebra.dot(W[j], x)
+                loss += np.float64(error) ** 2
+                algebra.add_scaled(dW[j], rate * error, x)
+                if course.bias:
+                    db[j] += rate * error
+            gathered += 1
+            if waiting and (gathered == batch or position == len(order) - 1):
+                algebra.drain(W, 1.0 - step.decay, 1.0 / gathered, dW)
+                algebra.drain(b, 1.0, 1.0 / gathered, db)
+                gathered = 0
+        losses[epoch] = loss / (2 * len(order))
+
+
+@hookimpl
+def hebblab_rules() -> list[type[WidrowHoff]]:
+    return [WidrowHoff]
