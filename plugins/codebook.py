@@ -1,0 +1,42 @@
+"""What the rules that learn a prototype for each unit have in common."""
+
+from collections.abc import Mapping
+from typing import TypeVar
+
+import numpy as np
+
+from hebblab.plugin import Params, Patterns, Prediction, Rule, State, prototypes
+
+P = TypeVar("P", bound=Params)
+
+MOST_UNITS = 20_000
+
+
+class Codebook(Rule[P, Patterns]):
+    """Row j of `W` is unit j's prototype. A unit's output is its distance from the pattern."""
+
+    tasks = ("clustering",)
+
+    @property
+    def loss_name(self) -> str:
+        return "squared_distance"
+
+    @property
+    def weights(self) -> Mapping[str, tuple[str, ...]]:
+        return {"W": ("units", "inputs")}
+
+    def state_bytes(self, inputs: int, outputs: int, patterns: int) -> int:
+        # W and its packed copies hold whole vectors of units. Each pattern has a winner.
+        return 3 * 4 * (self.layers["units"] + 64) * inputs + 24 * patterns
+
+    def predict(self, state: State, data: Patterns) -> Prediction:
+        squared = prototypes.distances(data.inputs, state["W"])
+        winners = squared.argmin(axis=1)
+        outputs = np.sqrt(squared, out=squared)
+        return Prediction(outputs, winners, {"distance": outputs[np.arange(len(data)), winners]})
+
+    def loss(self, state: State, data: Patterns) -> float:
+        return float(prototypes.nearest(data.inputs, state["W"])[1].mean(dtype=np.float64))
+
+    def advice(self, data: Patterns) -> str:
+        return "The squared distances are too large for float32. Scale the inputs."

@@ -1,0 +1,181 @@
+"""Hopfield's associative memory."""
+
+from collections.abc import Iterator, Mapping
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from hebblab.plugin import (
+    Coding,
+    Epochs,
+    Floats,
+    Params,
+    Patterns,
+    Prediction,
+    Report,
+    Review,
+    Rule,
+    State,
+    hookimpl,
+    kernel,
+)
+
+from .hopfield_recall import relax
+
+
+class HopfieldParams(Params):
+    learning: Literal["hebb", "storkey", "pseudoinverse"] = "hebb"
+    """How patterns are stored. The last two hold more patterns, and more alike ones."""
+    recall: Literal["asynchronous", "synchronous"] = "asynchronous"
+    """Update the units one at a time in random order, or all at once."""
+    max_sweeps: int = Field(default=1000, ge=1, le=10_000)
+    """Give up on a cue after updating every unit this many times."""
+
+
+class Hopfield(Rule[HopfieldParams, Patterns]):
+    """Hopfield's network (1982), of N units with states ±1.
+
+    The patterns x, which are the rows of X, are stored in one epoch. Each rule adds to the weights
+    that are there, which start at 0, and sets the diagonal to 0:
+
+        hebb            ΔW = XᵀX / N
+        storkey         ΔW = (x xᵀ − x hᵀ − h xᵀ + 2W) / N with h = W x, for each x in turn
+        pseudoinverse   ΔW = X⁺X, the projection on the patterns
+
+    The second is Storkey's (1997), and the third is from Personnaz, Guyon and Dreyfus (1985).
+    Recall starts from a cue s, and sweeps over the units until none would change:
+
+        hᵢ = Σⱼ Wᵢⱼ sⱼ        sᵢ = +1 if hᵢ > 0, −1 if hᵢ < 0        E = −½ sᵀW s
+
+    A unit with h = 0 keeps its value. An unknown unit starts at 0, and if tied becomes −1. Each
+    sweep has its own random order, which is the same for every cue. The loss is the share of the
+    patterns' bits that recall would change at once.
+    """
+
+    name = "hopfield"
+    Params = HopfieldParams
+    tasks = ("memory",)
+    epochs = 1
+    predict_params = ("recall", "max_sweeps")
+    variants = ({}, {"learning": "storkey"})
+
+    @property
+    def coding(self) -> Coding:
+        return Coding(inputs="bipolar", scale="none")
+
+    @property
+    def loss_name(self) -> str:
+        return "unstable_bits"
+
+    @property
+    def weights(self) -> Mapping[str, tuple[str, ...]]:
+        return {"W": ("inputs", "inputs")}
+
+    def state_bytes(self, inputs: int, outputs: int, patterns: int) -> int:
+        # W, its copy in whole numbers, the states of a cycle, and the float64 arrays of an SVD.
+        svd = 32 * patterns * inputs if self.params.learning == "pseudoinverse" else 0
+        return 8 * inputs**2 + self.params.max_sweeps * inputs + svd
+
+    def start(self, data: Patterns, rng: np.random.Generator) -> State:
+        units = data.inputs.shape[1]
+        return {"W": np.zeros((units, units), np.float32), "seed": rng.integers(2**63, size=1)}
+
+    def train(self, state: State, data: Patterns, epochs: Epochs) -> Report:
+        store = {"hebb": _hebb, "storkey": _storkey, "pseudoinverse": _pseudoinverse}
+        np.fill_diagonal(state["W"], 0)
+        store[self.params.learning](state["W"], data.inputs)
+        np.fill_diagonal(state["W"], 0)
+        return Report({"train_loss": np.array([self.loss(state, data)])}, settled=True)
+
+    def predict(self, state: State, data: Patterns) -> Prediction:
+        p = self.params
+        end = relax(state["W"], data.inputs, p.max_sweeps, p.recall, int(state["seed"][0]))
+        notices = []
+        if cycling := np.count_nonzero(end.cycle_length > 1):
+            steps = " or ".join(map(str, np.unique(end.cycle_length[end.cycle_length > 1])[:5]))
+            notices.append(
+                f"Recall fell into a cycle of {steps} steps for {cycling:,} of {len(data):,} cues, "
+                "and gives the first state that came round again. With symmetric weights, setting "
+                "params.recall to asynchronous always settles."
+            )
+        if restless := np.count_nonzero(end.cycle_length == 0):
+            notices.append(
+                f"Recall had not settled by sweep {p.max_sweeps:,} for {restless:,} of "
+                f"{len(data):,} cues. Raise params.max_sweeps, or check that W is symmetric."
+            )
+        details = {"energy": end.energy, "sweeps": end.sweeps, "cycle_length": end.cycle_length}
+        return Prediction(end.states, details=details, notices=tuple(notices))
+
+    def loss(self, state: State, data: Patterns) -> float:
+        return float(_unstable_bits(state["W"], data.inputs).sum() / data.inputs.size)
+
+    def review(self, state: State, data: Patterns) -> Review:
+        stable = _unstable_bits(state["W"], data.inputs) == 0
+        scores = {"stable_patterns": float(stable.sum())}
+        if stable.all():
+            return Review(scores)
+        remedy = "Store fewer patterns, or ones less alike"
+        if self.params.learning != "pseudoinverse":
+            remedy += ", or set params.learning to pseudoinverse"
+        notice = (
+            f"Not every stored pattern is stable. Counting from 1, stable: {_numbered(stable)}; "
+            f"unstable: {_numbered(~stable)}. {remedy}."
+        )
+        return Review(scores, (notice,))
+
+    def advice(self, data: Patterns) -> str:
+        return "The weights grew without bound. Store fewer patterns, or use params.learning hebb."
+
+
+def _hebb(W: Floats, X: Floats) -> None:
+    for rows in _bands(W):
+        # Earlier sums are made whole again, so that storing in two runs equals storing in one.
+        earlier = W[rows] * len(W)
+        whole = np.rint(earlier)
+        np.copyto(earlier, whole, where=np.abs(earlier - whole) <= 1e-6 * np.abs(whole))
+        W[rows] = (earlier + X[:, rows].T @ X) / len(W)
+
+
+def _storkey(W: Floats, X: Floats) -> None:
+    for x in X:
+        _store_one(W, x.astype(np.float64), (W @ x).astype(np.float64))
+
+
+@kernel
+def _store_one(W: Floats, x: NDArray[np.float64], h: NDArray[np.float64]) -> None:
+    """Summed in float64, W stays exactly symmetric."""
+    n = len(W)
+    for i in range(n):
+        for j in range(n):
+            W[i, j] += np.float32((x[i] * x[j] - x[i] * h[j] - h[i] * x[j] + 2.0 * W[i, j]) / n)
+        W[i, i] = 0
+
+
+def _pseudoinverse(W: Floats, X: Floats) -> None:
+    _, sizes, directions = np.linalg.svd(X.astype(np.float64), full_matrices=False)
+    basis = directions[sizes > 1e-10 * sizes[0]]
+    for rows in _bands(W):
+        # Without the rounding, noise would decide for a unit whose weights should all be 0.
+        W[rows] += (basis[:, rows].T @ basis).round(12)
+
+
+def _bands(W: Floats) -> Iterator[slice]:
+    """A few rows at a time, so that no second array the size of W is needed."""
+    return (slice(first, first + 256) for first in range(0, len(W), 256))
+
+
+def _unstable_bits(W: Floats, X: Floats) -> NDArray[np.int64]:
+    return relax(W, X, max_sweeps=0).unstable
+
+
+def _numbered(chosen: NDArray[np.bool_], most: int = 30) -> str:
+    numbers = np.flatnonzero(chosen) + 1
+    rest = f" and {len(numbers) - most:,} more" if len(numbers) > most else ""
+    return (", ".join(map(str, numbers[:most])) or "none") + rest
+
+
+@hookimpl
+def hebblab_rules() -> list[type[Hopfield]]:
+    return [Hopfield]
