@@ -121,7 +121,7 @@ def _train(
             chance.permute(order, seed, epoch)
         loss = 0.0
         for step in range(len(order)):
-            algebra.prefetch(inputs, order, step)
+            algebra.prefetch(inputs, inputs, order, step)  # there are no targets to fetch
             x = inputs[order[step]]
             prototypes.measure(W, x, squared)
             winner = prototypes.least(squared)

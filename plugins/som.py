@@ -211,7 +211,7 @@ def _online(
         prototypes.measure(W, inputs[order[0]], squared)
         loss = 0.0
         for step in range(n):
-            algebra.prefetch(inputs, order, step)
+            algebra.prefetch(inputs, inputs, order, step)  # there are no targets to fetch
             rate = rates[0] * schedules.factor(schedule, epoch * n + step, horizon * n, rates[1])
             radius = radii[0] * schedules.factor(schedule, epoch * n + step, horizon * n, radii[1])
             winner = prototypes.least(squared)
