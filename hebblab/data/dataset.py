@@ -83,7 +83,11 @@ class Dataset:
         frame = pl.DataFrame({str(i): column.series() for i, column in enumerate(self.columns)})
         stored = io.BytesIO()
         frame.write_parquet(
-            stored, compression="lz4", statistics=False, metadata={"hebblab": json.dumps(header)}
+            stored,
+            compression="lz4",
+            statistics=False,
+            row_group_size=self.rows,  # A column in one piece becomes an array with no copying.
+            metadata={"hebblab": json.dumps(header)},
         )
         return stored.getvalue()
 

@@ -18,6 +18,7 @@ from hebblab.errors import BadInput, TooLarge
 _SEPARATORS = "\t;|, "
 _TOP_ROWS, _TOP_CELLS = 200, 20_000
 _CHUNK_CELLS = 200_000
+_PADDING = (b"  ", b"\t", b"\n ", b" \n", b" \r")
 QUICK_BYTES = 200_000
 """Past this size, polars cuts up a file that is regular."""
 
@@ -178,11 +179,12 @@ def _row_by_row(text: bytes, separator: str, options: ReadOptions, top: Top, fir
 def _quickly(
     text: bytes, separator: str, options: ReadOptions, top: Top, first: Row, decimal: str | None
 ) -> _Body | None:
-    """The same as `_row_by_row`, ten times as fast, or None at any sign of an irregular file."""
-    if len(text) < QUICK_BYTES or separator == " " or top.width == 1 or options.quote != '"':
+    """The same as `_row_by_row`, far faster, or None at any sign of an irregular file."""
+    if len(text) < QUICK_BYTES or top.width == 1 or options.quote != '"':
         return None
-    start = io.BytesIO(text)
-    above = b"".join(islice(start, first.number - 1))
+    if separator == " " and (text.endswith(b" ") or any(gap in text for gap in _PADDING)):
+        return None
+    above = b"".join(islice(io.BytesIO(text), first.number - 1))
     if above.count(b"\r") != above.count(b"\r\n") or len(above) == len(text):
         return None
     sample = [r.cells for r in top.rows if r.number >= first.number and len(r.cells) == top.width]
@@ -215,6 +217,9 @@ def _quickly(
     if frame.select(_empty(frame[:, -1]).any()).item():
         kept = ~frame.select(pl.all_horizontal(map(_empty, frame))).to_series()
         if not kept.all():
+            # The separators of a blank row would spoil the count below.
+            if re.search(rb'\n[ \t"]*' + re.escape(separator.encode()), text):
+                return None
             frame, numbers = frame.filter(kept), numbers[kept.to_numpy()]
         # polars fills a short row out without a word, but it leaves the separators too few.
         inside = sum(column.str.count_matches(separator, literal=True).sum() for column in strings)

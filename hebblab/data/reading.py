@@ -49,7 +49,9 @@ def read(filename: str, content: bytes, options: ReadOptions) -> Dataset:
 def _as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
     # It tries the stated encoding, a byte-order mark's, then these in turn, with no statistics.
     decoded = UnicodeDammit(
-        content, [encoding] if encoding else [], user_encodings=["utf-8", "cp1252", "latin-1"]
+        content or b"\n",
+        [encoding] if encoding else [],
+        user_encodings=["utf-8", "cp1252", "latin-1"],
     )
     used = decoded.original_encoding or ""
     if encoding and content and codecs.lookup(used).name != encoding:

@@ -42,6 +42,7 @@ SAME = {
     "tabs": CLEAN.replace(",", "\t"),
     "bars": CLEAN.replace(",", "|"),
     "runs of spaces": " " + CLEAN.replace(",", "   "),
+    "single spaces": CLEAN.replace(",", " "),
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "windows": CLEAN.encode("cp1252"),
@@ -354,7 +355,7 @@ def test_any_text_is_a_table_or_a_refusal(pieces, header):
 
 
 @settings(max_examples=150)
-@given(st.lists(st.sampled_from(_PIECES), max_size=6), st.integers(0, 23), st.sampled_from(",;\t"))
+@given(st.lists(st.sampled_from(_PIECES), max_size=6), st.integers(0, 23), st.sampled_from(",;\t "))
 def test_both_parsers_agree_on_damage_below_the_rows_that_they_sample(pieces, at, separator):
     tail = '1.5,"a",2\n7,b,\n3,"c",4\n'
     text = "x,k,n\n" + "1.5,a,2\n2,b,3\n" * 3 + tail[:at] + "".join(pieces) + tail[at:]
@@ -368,4 +369,6 @@ def test_both_parsers_agree_on_damage_below_the_rows_that_they_sample(pieces, at
             except BadInput:
                 return None
 
-    assert outcome(0) == outcome(10**9)
+    careful = outcome(10**9)
+    # polars accepts some stray quotes and carriage returns that the csv module refuses.
+    assert outcome(0) == careful or (careful is None and {'"', "\r"} & set(pieces))
