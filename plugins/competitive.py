@@ -28,7 +28,7 @@ from .codebook import MOST_UNITS, Codebook
 class CompetitiveParams(Params):
     units: int = Field(default=8, ge=1, le=MOST_UNITS)
     """The number of prototypes."""
-    learning_rate: float = Field(default=0.1, gt=0, le=1)
+    learning_rate: float = Field(default=0.3, gt=0, le=1)
     """The part of the way that the winner moves towards a pattern, in the first epoch."""
     schedule: schedules.Schedule = "exponential"
     """How the rate falls from epoch to epoch."""

@@ -42,10 +42,10 @@ class SomParams(Params):
     mode: Literal["online", "batch"] = "online"
     """Learn after each pattern, or once in each epoch."""
     radius: float | None = Field(default=None, ge=0, le=10_000)
-    """The neighbourhood's first σ. By default half the map's longer side. With 0 only the winner
-    learns."""
+    """The neighbourhood's first σ. By default a quarter of the map's longer side, and at least 1.
+    With 0, only the winner learns."""
     final_radius: float | None = Field(default=None, ge=0, le=10_000)
-    """The neighbourhood's last σ. By default 0.7, or `radius` if that is less."""
+    """The neighbourhood's last σ. By default 0.5, or `radius` if that is less."""
     learning_rate: float = Field(default=0.5, gt=0, le=1)
     """Online, the part of the way that the winner moves towards the first pattern."""
     schedule: schedules.Schedule = "exponential"
@@ -68,8 +68,8 @@ class Som(Codebook[SomParams]):
 
     Units are numbered row by row, and lie 1 apart. On a hexagonal map, odd rows (counting from 0)
     are shifted right by ½. Online, an h below 10⁻⁷ counts as 0. In batch, a unit that no pattern
-    reaches stays as it is. The prototypes start at random patterns. The loss is |x − w_c|² before
-    the update.
+    reaches stays as it is. The prototypes start as a flat sheet along the data's first two
+    principal axes, the map's longer side along the first. The loss is |x − w_c|² before the update.
 
     The topographic error is the share of patterns whose two nearest units do not touch. On a
     rectangular map, units touch at their corners too.
@@ -87,9 +87,9 @@ class Som(Codebook[SomParams]):
                 f"a map of {params.rows} × {params.cols} has more than {MOST_UNITS:,} units. "
                 "Use fewer rows or cols.",
             )
-        wide = max(max(params.rows, params.cols) / 2, params.final_radius or 0)
+        wide = max(params.rows / 4, params.cols / 4, 1.0, params.final_radius or 0)
         self.radius = wide if params.radius is None else params.radius
-        final = min(self.radius, 0.7) if params.final_radius is None else params.final_radius
+        final = min(self.radius, 0.5) if params.final_radius is None else params.final_radius
         self.choose(radius=self.radius, final_radius=final)
         self.shrink_to = final / self.radius if self.radius else 1.0
         if params.schedule == "constant":
@@ -127,8 +127,14 @@ class Som(Codebook[SomParams]):
         return super().state_bytes(inputs, outputs, patterns) + grids
 
     def start(self, data: Patterns, rng: np.random.Generator) -> State:
-        units = self.layers["units"]
-        return {"W": data.inputs[rng.choice(len(data), units, replace=units > len(data))]}
+        sample = data.inputs[rng.choice(len(data), min(len(data), 1000), replace=False)]
+        centre = sample.mean(axis=0, dtype=np.float64)
+        sample -= centre
+        sheet = self.places - self.places.mean(axis=0)
+        spreads = sheet.std(axis=0)
+        longer_first = np.argsort(-spreads, kind="stable")
+        sheet = (sheet / np.where(spreads, spreads, 1))[:, longer_first]
+        return {"W": (centre + sheet @ _principal_axes(sample, rng)).astype(np.float32)}
 
     def train(self, state: State, data: Patterns, epochs: Epochs) -> Report:
         p = self.params
@@ -179,6 +185,18 @@ class Som(Codebook[SomParams]):
         return Review(
             {"topographic_error": error, "dead_units": units - len(np.unique(best[:, 0]))}
         )
+
+
+def _principal_axes(centred: Floats, rng: np.random.Generator) -> Doubles:
+    """Roughly the two directions of most variance, each as long as the deviation along it."""
+    size = float(np.abs(centred).max()) or 1.0
+    centred = centred / size  # so that squares stay within float32
+    axes = rng.standard_normal((centred.shape[1], 2), np.float32)
+    for _ in range(12):
+        axes = np.linalg.qr(centred.T @ (centred @ axes)).Q
+    scaled = np.zeros((2, centred.shape[1]))  # one input has no second direction
+    scaled[: axes.shape[1]] = (axes * (centred @ axes).std(axis=0)).T
+    return scaled * size
 
 
 def _gaussian(apart: Doubles, radius: float) -> Doubles:

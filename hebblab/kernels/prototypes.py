@@ -155,8 +155,10 @@ def distances(inputs: Floats, W: Floats) -> Floats:
 
 def totals(inputs: Floats, winners: NDArray[np.int64], units: int) -> NDArray[np.float64]:
     """For each unit, the sum of the rows that it won, and in a last column their number."""
+    if len(winners) != len(inputs) or ((winners < 0) | (winners >= units)).any():
+        raise ValueError(f"winners must hold one unit from 0 to {units - 1} for each row")
     sums = np.zeros((units, inputs.shape[1] + 1))
-    _add_rows(read_only(inputs), np.array(winners, np.int64), sums)
+    _add_rows(_rows(inputs), np.array(winners, np.int64), sums)
     return sums
 
 
@@ -175,7 +177,7 @@ def spread(inputs: Floats, units: int, rng: np.random.Generator) -> Floats:
         reach = np.cumsum(gaps, dtype=np.float64)
         drawn = np.searchsorted(reach[:-1], rng.random(4) * reach[-1], side="right")
         _searched(sample[drawn], packed, 0, table)
-        best = np.minimum(table, gaps, out=table).sum(axis=1).argmin()
+        best = np.minimum(table, gaps, out=table).sum(axis=1, dtype=np.float64).argmin()
         chosen.append(drawn[best])
         gaps[:] = table[best]
     return sample[chosen]
@@ -184,10 +186,16 @@ def spread(inputs: Floats, units: int, rng: np.random.Generator) -> Floats:
 def _searched(
     inputs: Floats, packed: Floats, count: int, table: Floats
 ) -> tuple[NDArray[np.int64], Floats]:
+    if inputs.shape[1] != packed.shape[1]:
+        raise ValueError(f"patterns have {inputs.shape[1]} inputs, and W has {packed.shape[1]}")
     shape = len(inputs), count
     units, squared = np.empty(shape, np.int64), np.empty(shape, np.float32)
-    _search(read_only(inputs), packed, padded_zeros(4, len(packed) * _WIDE), units, squared, table)
+    _search(_rows(inputs), packed, padded_zeros(4, len(packed) * _WIDE), units, squared, table)
     return units, squared
+
+
+def _rows(inputs: Floats) -> Floats:
+    return read_only(np.ascontiguousarray(inputs, np.float32))
 
 
 @kernel
