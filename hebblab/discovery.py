@@ -1,4 +1,4 @@
-"""How clients on the machine that runs `hebblab serve` find the server and its admin's token."""
+"""How clients find a lab and a token: from `hebblab serve` on this machine, or from a login."""
 
 import fcntl
 import json
@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
 
@@ -49,3 +50,17 @@ def running() -> list[Server]:
             except BlockingIOError:
                 found.append((path.stat().st_mtime, Server(*json.load(file))))
     return [server for _, server in sorted(found, reverse=True)]
+
+
+def logins() -> dict[str, dict[str, str]]:
+    """The `token` and its `id` for each lab's address, latest login last."""
+    file = _folder().with_name("logins.json")
+    return dict(json.loads(file.read_text())) if file.exists() else {}
+
+
+def save_login(url: str, login: dict[str, str] | None) -> None:
+    kept = {known: saved for known, saved in logins().items() if known != url}
+    _folder().parent.mkdir(mode=0o700, exist_ok=True)
+    with NamedTemporaryFile("w", dir=_folder().parent, delete=False) as draft:  # mode 0600
+        json.dump(kept | ({url: login} if login else {}), draft)
+    Path(draft.name).replace(_folder().with_name("logins.json"))

@@ -39,6 +39,12 @@ class NotFound(Refusal):
     status = 404
 
 
+class Unknown(Refusal):
+    """The user has not shown who they are."""
+
+    status = 401
+
+
 class Forbidden(Refusal):
     """The user may see the thing, but may not do this to it."""
 

@@ -2,6 +2,8 @@
 
 import logging
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +30,20 @@ port = click.option("--port", type=int, help="0 takes any free port.  [default: 
 workers = click.option(
     "--workers", type=int, help="Runs trained at once.  [default: one for each core, up to 8]"
 )
+
+
+@contextmanager
+def database_errors() -> Iterator[None]:
+    """Report a database that cannot be used in a line, which holds no password."""
+    from sqlalchemy.exc import ArgumentError
+
+    from hebblab.store.database import Unavailable, cause
+
+    try:
+        yield
+    except (*Unavailable, ArgumentError) as error:
+        message = f"The database cannot be used: {cause(error)}. Check HEBBLAB_DATABASE_URL."
+        raise click.ClickException(message) from None
 
 
 def configure(options: dict[str, Any]) -> "Settings":

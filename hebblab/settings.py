@@ -30,7 +30,7 @@ class Limits(Input):
     """The memory that one run adds to a worker's process."""
 
     def changed(self, changes: dict[str, Any]) -> Self:
-        return self.model_copy(update=changes)
+        return self.model_copy(update=changes) if changes else self
 
 
 class Settings(BaseSettings):
@@ -48,7 +48,22 @@ class Settings(BaseSettings):
     lease_seconds: float = Field(default=30, ge=1)
     grace_seconds: float = Field(default=5, gt=0)
     predict_seconds: float = Field(default=60, gt=0)
+    public_url: str = Field(default="", pattern=r"^(https?://[^/?#]+[^?#]*)?$")
     limits: Limits = Limits()
+
+    @property
+    def token_file(self) -> Path:
+        return self.data_dir / "admin-token"
+
+    @property
+    def local_url(self) -> str:
+        """The API's address from this machine."""
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return f"http://{f'[{host}]' if ':' in host else host}:{self.port}"
+
+    def link(self, key: str, base: str | None = None) -> str:
+        """The address of a one-time link."""
+        return f"{self.public_url or base or self.local_url}/welcome?key={key}"
 
     @model_validator(mode="after")
     def _embedded_by_default(self) -> Self:
@@ -56,4 +71,5 @@ class Settings(BaseSettings):
         self.database_url = self.database_url or f"sqlite:///{self.data_dir}/hebblab.db"
         self.broker_url = self.broker_url or f"folder://{self.data_dir}/tickets"
         self.plugins_dir = (self.plugins_dir or self.data_dir / "plugins").expanduser().resolve()
+        self.public_url = self.public_url.rstrip("/")
         return self

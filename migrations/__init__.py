@@ -10,8 +10,6 @@ from alembic.script import ScriptDirectory
 from hebblab.errors import Conflict
 from hebblab.store.database import Database
 
-_MIGRATIONS = 2
-
 
 def config() -> Config:
     settings = Config()
@@ -26,7 +24,7 @@ def upgrade(db: Database) -> None:
         db.file.touch(mode=0o600)
     _revision(db)
     with db.write() as session:
-        db.exclusive(session, _MIGRATIONS)
+        db.exclusive(session, "migrations")
         settings = config()
         settings.attributes["connection"] = session.connection()
         command.upgrade(settings, "head")

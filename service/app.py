@@ -11,11 +11,31 @@ from hebblab import strict_json
 from hebblab.errors import BadInput
 from hebblab.settings import MB
 
-from . import openapi, problems
+from . import openapi, pages, problems
 from .lab import Lab
-from .routes import compare, datasets, health, people, rules, runs
+from .routes import (
+    account,
+    compare,
+    datasets,
+    entrance,
+    groups,
+    health,
+    operating,
+    people,
+    rules,
+    runs,
+    sharing,
+)
 
 PREFIX = "/api/v1"
+_RESOURCES = (rules, datasets, runs, compare, sharing, entrance, account, groups, people, operating)
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'self'; "
+    "frame-ancestors 'none'; object-src 'none'",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
 
 
 class StrictJSON(JSONProvider):
@@ -40,9 +60,11 @@ def create_app(lab: Lab) -> APIFlask:
     app.extensions["hebblab"] = lab
     app.json = StrictJSON(app)
     app.config["MAX_CONTENT_LENGTH"] = 64 * MB
+    lab.gauges.time_requests(app)
     app.register_blueprint(health.routes)
-    for resource in (rules, datasets, runs, compare, people):
+    for resource in _RESOURCES:
         app.register_blueprint(resource.routes, url_prefix=PREFIX)
+    pages.install(app, lab)
     problems.install(app)
     openapi.install(app, lab.registry)
     app.after_request(_guarded)
@@ -50,6 +72,6 @@ def create_app(lab: Lab) -> APIFlask:
 
 
 def _guarded(response: Response) -> Response:
-    response.headers["X-Content-Type-Options"] = "nosniff"
-    response.headers.setdefault("Cache-Control", "no-store")
+    for name, value in _HEADERS.items():
+        response.headers.setdefault(name, value)
     return response

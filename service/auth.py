@@ -3,7 +3,7 @@
 from apiflask import APIBlueprint, HTTPTokenAuth
 from flask import Response
 
-from hebblab.store import people
+from hebblab.store import credentials
 from hebblab.store.tables import User
 
 from .lab import lab
@@ -11,11 +11,15 @@ from .problems import problem
 
 
 def _holder(token: str) -> User | None:
-    return people.by_token(lab().db, token) if token else None
+    return credentials.holder(lab().db, "api", token) if token else None
 
 
 def _unknown(_status: int) -> Response:
-    return problem(401, "Authorization: send a valid token, as `Authorization: Bearer TOKEN`.")
+    return problem(
+        401,
+        "Authorization: send a valid token, as `Authorization: Bearer TOKEN`. If yours has been "
+        "revoked, or your account reset, sign in again for a new one.",
+    )
 
 
 _tokens = HTTPTokenAuth()

@@ -1,10 +1,19 @@
 """The commands that start and administer a lab. Each imports what it needs only when it runs."""
 
-from typing import Any
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from hebblab import launching
+from hebblab.errors import BadInput, NotFound
+
+if TYPE_CHECKING:
+    from hebblab.settings import Settings
+    from hebblab.store.database import Database
 
 
 @click.command()
@@ -18,7 +27,8 @@ def serve(**options: Any) -> None:
     settings = launching.configure(options)
     from .embedded import run
 
-    run(settings)
+    with launching.database_errors():
+        run(settings)
 
 
 @click.command()
@@ -31,39 +41,109 @@ def api(**options: Any) -> None:
     settings = launching.configure(options)
     from .server import listening
 
-    with listening(settings) as server:
+    with launching.database_errors(), listening(settings) as server:
         click.echo(f"hebblab's API is at {server.url}")
         server.run()
+
+
+@contextmanager
+def _opened(
+    options: dict[str, Any], current: bool = True
+) -> Iterator[tuple["Settings", "Database"]]:
+    """The lab's settings and its database, whose schema must be `current`."""
+    settings = launching.configure(options)
+    from hebblab import migrations
+    from hebblab.store.database import Database
+
+    with launching.database_errors():
+        db = Database(settings.database_url)
+        if current:
+            migrations.check(db)
+        yield settings, db
 
 
 @click.command()
 @launching.data_dir
 def migrate(**options: Any) -> None:
     """Make the database's schema, or bring it up to date."""
-    settings = launching.configure(options)
     from hebblab import migrations
-    from hebblab.store.database import Database
 
-    migrations.upgrade(Database(settings.database_url))
+    with _opened(options, current=False) as (_, db):
+        migrations.upgrade(db)
     click.echo("The schema is up to date.")
+
+
+@click.command()
+@launching.data_dir
+@launching.port
+@launching.plugins_dir
+def doctor(**options: Any) -> None:
+    """Check each part of the lab on this machine, and name any that is broken."""
+    settings = launching.configure(options)
+    from .doctor import examine
+
+    healthy = True
+    with launching.database_errors():
+        for part, ok, detail in examine(settings):
+            verdict = click.style("ok    " if ok else "BROKEN", fg="green" if ok else "red")
+            click.echo(f"{verdict}  {part:12}  {detail}")
+            healthy &= ok
+    sys.exit(not healthy)
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@launching.data_dir
+def backup(file: Path, **options: Any) -> None:
+    """Copy the whole lab into one new file. The lab may be running."""
+    from . import backups
+
+    with _opened(options) as (_, db):
+        click.echo(f"Saved {_contents(backups.backup(db, file))} in {file}.")
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@launching.data_dir
+def restore(file: Path, **options: Any) -> None:
+    """Fill a new lab, on either database, from a backup."""
+    from . import backups
+
+    with _opened(options, current=False) as (_, db):
+        click.echo(f"Restored {_contents(backups.restore(db, file))}.")
+
+
+def _contents(counts: dict[str, int]) -> str:
+    return ", ".join(f"{counts[table]:,} {table}" for table in ("users", "datasets", "runs"))
 
 
 @click.group()
 def admin() -> None:
-    """Administer a lab, from a machine that reaches its database."""
+    """Let someone into a lab, from a machine that reaches its database."""
 
 
 @admin.command()
 @click.argument("name")
 @launching.data_dir
 def create(name: str, **options: Any) -> None:
-    """Make an admin, and print their token."""
-    settings = launching.configure(options)
-    from hebblab import migrations
-    from hebblab.store import people
-    from hebblab.store.database import Database
+    """Make an admin, and print their token and a one-time link."""
+    from hebblab.store import credentials, people
 
-    db = Database(settings.database_url)
-    migrations.check(db)
-    user = people.create(db, name, admin=True)
-    click.echo(f"Token: {people.new_token(db, user, 'first')}")
+    if not name.isprintable() or len(name) > 200:
+        raise BadInput("NAME", "must be one line of at most 200 characters.")
+    with _opened(options) as (settings, db):
+        token, key = credentials.first_secrets(db, people.create(db, name, admin=True))
+    click.echo(f"Token: {token}\nOne-time link: {settings.link(key)}")
+
+
+@admin.command()
+@click.argument("name")
+@launching.data_dir
+def reset(name: str, **options: Any) -> None:
+    """Revoke anyone's password, sign-ins and tokens, and print a one-time link."""
+    from hebblab.store import credentials, people
+
+    with _opened(options) as (settings, db):
+        if not (user := people.named(db, name)):
+            raise NotFound(f"Nobody is called {name!r}.")
+        click.echo(settings.link(credentials.reset(db, None, user)))

@@ -16,7 +16,7 @@ import click
 from hebblab import discovery, migrations
 from hebblab.errors import Conflict
 from hebblab.settings import Settings
-from hebblab.store import people
+from hebblab.store import credentials, people
 from hebblab.store.database import Database
 
 log = logging.getLogger(__name__)
@@ -30,9 +30,9 @@ def run(settings: Settings) -> None:
     for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, lambda *_: sys.exit())
     with _only_server(settings.data_dir):
-        db, token_file = Database(settings.database_url), settings.data_dir / "admin-token"
+        db, token_file = Database(settings.database_url), settings.token_file
         migrations.upgrade(db)
-        _make_admin(db, token_file)
+        key = _make_admin(db, token_file)
         with _worker():
             from .server import listening  # slow, so the worker starts meanwhile
 
@@ -42,6 +42,8 @@ def run(settings: Settings) -> None:
             ):
                 click.echo(f"hebblab is at {server.url}, with {settings.workers} workers.")
                 click.echo(f"The admin's token is in {token_file}. Ctrl-C stops the lab.")
+                if key:
+                    click.echo(f"To sign in, open this once: {settings.link(key, server.url)}")
                 server.run()
 
 
@@ -56,12 +58,19 @@ def _only_server(data_dir: Path) -> Iterator[None]:
         yield
 
 
-def _make_admin(db: Database, token_file: Path) -> None:
-    admin = people.named(db, "admin") or people.create(db, "admin", admin=True)
-    if not (token_file.exists() and people.by_token(db, token_file.read_text().strip())):
+def _make_admin(db: Database, token_file: Path) -> str | None:
+    """See that the admin has a token in the file. Returns the key of a link, if they need one."""
+    first_start = not people.any_admin(db)
+    admin = people.create(db, "admin", admin=True) if first_start else people.named(db, "admin")
+    if not (admin and admin.admin):
+        return None
+    if not (token_file.exists() and credentials.holder(db, "api", token_file.read_text().strip())):
         token_file.unlink(missing_ok=True)
         token_file.touch(mode=0o600)
-        token_file.write_text(people.new_token(db, admin, "admin-token") + "\n")
+        token_file.write_text(credentials.issue(db, admin, "api", "admin-token").secret + "\n")
+    # After the first start, output that is not a terminal is a log, and no place for a secret.
+    wanted = first_start or (not admin.password_hash and sys.stdout.isatty())
+    return credentials.issue(db, admin, "link").secret if wanted else None
 
 
 @contextmanager

@@ -14,14 +14,16 @@ from hebblab.store import runs
 from hebblab.store.database import Database
 from hebblab.store.tables import UNFINISHED, User
 
+from .gauges import Gauges
 from .pool import Pool
 from .shares import Shares
+from .signing_in import Doorkeeper
 from .sweeper import Sweeper
 
 log = logging.getLogger(__name__)
 
-THREADS = 200
-"""More than the requests that may wait for runs and for the pool together."""
+THREADS = 300
+"""More than the requests that may wait for runs, for the pool and to sign in together."""
 
 
 class Lab:
@@ -32,6 +34,8 @@ class Lab:
         self._stopping = threading.Event()
         self.sweeper = Sweeper(self.db, settings.broker_url, self._stopping)
         self.pool = Pool(settings.predict_seconds, Shares(each=16, total=64))
+        self.doorkeeper = Doorkeeper(self.db)
+        self.gauges = Gauges(self.db, self.sweeper.tickets)
         self._holds = Shares(each=32, total=100)
 
     @contextmanager

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from waitress.server import create_server
 
@@ -27,9 +28,9 @@ class Server(NamedTuple):
 def listening(settings: Settings) -> Iterator[Server]:
     lab = Lab(settings)
     migrations.check(lab.db)
-    host, ipv6 = settings.host, ":" in settings.host
+    host, public = settings.host, urlsplit(settings.public_url)
     try:
-        family = socket.AF_INET6 if ipv6 else socket.AF_INET
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, settings.port), family=family)
     except OSError as error:
         message = f"Cannot listen on {host} port {settings.port}: {error}. Give another --port."
@@ -42,11 +43,11 @@ def listening(settings: Settings) -> Iterator[Server]:
         max_request_body_size=LARGEST_REQUEST,
         recv_bytes=256 * 1024,
         asyncore_use_poll=True,
+        url_prefix=public.path,
+        url_scheme=public.scheme or "http",
         ident="hebblab",
     )
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    settings.port = listener.getsockname()[1]
     with lab.running():
-        yield Server(
-            f"http://{f'[{host}]' if ipv6 else host}:{listener.getsockname()[1]}", server.run
-        )
+        yield Server(settings.local_url, server.run)

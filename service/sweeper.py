@@ -1,12 +1,13 @@
 """The API's background threads: they free lost runs, send tickets and give back disk space."""
 
+import itertools
 import logging
 import threading
 from collections.abc import Callable
 
 from hebblab.broker.tickets import Tickets
-from hebblab.store import datasets, queue
-from hebblab.store.database import Database, Unavailable
+from hebblab.store import datasets, queue, workers
+from hebblab.store.database import Database, Unavailable, cause
 
 log = logging.getLogger(__name__)
 
@@ -17,6 +18,7 @@ class Sweeper:
     def __init__(self, db: Database, broker_url: str, stopping: threading.Event) -> None:
         self.db, self.tickets, self._stopping = db, Tickets(broker_url), stopping
         self._wanted = threading.Event()
+        self._sweeps = itertools.count()
 
     def start(self) -> None:
         for chore, seconds in ((self._ring, 0), (self._sweep, 1), (self._tidy, 2)):
@@ -34,8 +36,8 @@ class Sweeper:
                 healthy = True
             except Exception as error:  # the thread must outlive any outage
                 if healthy:
-                    expected = isinstance(error, Unavailable)
-                    log.warning("The sweeper is held up: %s", error, exc_info=not expected)
+                    odd = not isinstance(error, Unavailable)
+                    log.warning("The sweeper is held up: %s", cause(error), exc_info=odd)
                 healthy = False
 
     def _ring(self) -> None:
@@ -45,9 +47,11 @@ class Sweeper:
 
     def _sweep(self) -> None:
         queue.sweep(self.db)
-        if queue.any_waiting(self.db):
+        # Ringing is also how the broker's health is learnt.
+        if queue.any_waiting(self.db) or self.tickets.problem or next(self._sweeps) % 10 == 0:
             self.nudge()
 
     def _tidy(self) -> None:
         datasets.remove_abandoned(self.db)
+        workers.forget(self.db)
         self.db.reclaim()

@@ -5,7 +5,8 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import AliasPath, BaseModel, ConfigDict, Field, SkipValidation
 
-from hebblab.store.finding import Status
+from hebblab.settings import Limits
+from hebblab.store.tables import Status
 
 T = TypeVar("T")
 Number = float | Literal["NaN", "Infinity", "-Infinity"]
@@ -64,11 +65,15 @@ class RunView(View):
     id: str
     name: str | None
     owner: str = Field(validation_alias=AliasPath("owner", "name"))
+    group: str | None = Field(default=None, validation_alias=AliasPath("group", "name"))
+    """The group that it was submitted to."""
     rule: str
     status: Status
     stop_reason: str | None
     place: int | None = None
     """A waiting run's place in the queue, from 1. Lists leave it empty."""
+    waiting_for: str | None = None
+    """What keeps a queued run from starting, if it is more than its turn. Not in lists."""
     epoch: int
     """The epochs that have been saved."""
     best_epoch: int | None
@@ -130,7 +135,107 @@ class UserView(View):
     id: str
     name: str
     admin: bool
+    has_password: bool
+    stored_bytes: int
+    limits: Limits
+    notices: list[str]
+    """Each time that the account has been reset, and by whom."""
 
 
-class NewUserView(UserView):
+class LinkView(View):
+    link: str
+    """It works once, within seven days, to choose a password."""
+
+
+class NewUserView(LinkView, UserView):
     token: str
+
+
+class TokenView(View):
+    id: str
+    name: str
+    created: datetime
+
+
+class NewTokenView(View):
+    id: str
+    name: str
+    token: str
+
+
+class JoinedView(NewTokenView):
+    terms: str | None
+    """What the leaders of the group that made the account can do."""
+
+
+class InvitationView(View):
+    name: str
+    leaders: list[str]
+    terms: str
+    """What its leaders can do."""
+
+
+class GroupView(InvitationView):
+    id: str
+    role: Literal["leader", "member"] | None
+    code: str | None
+    join_url: str | None
+    members: list[str] | None
+
+
+class EnrolledView(View):
+    name: str
+    status: Literal["made", "member", "taken"]
+    """`taken` is the name of an account outside the group. Its owner can join with the code."""
+    link: str | None
+
+
+class Named(View):
+    id: str
+    name: str
+
+
+class SharingView(View):
+    everyone: bool
+    groups: list[str]
+    unshared_datasets: list[Named]
+    """Your datasets that the run used and that some of its readers cannot read."""
+
+
+class WorkerView(View):
+    name: str
+    host: str
+    slots: int
+    rules: dict[str, str]
+    """The source hash of each."""
+    problems: list[str]
+    memory_bytes: int
+    seen: datetime
+
+
+class HeldView(View):
+    run_id: str
+    owner: str
+    rule: str
+    worker: str
+    spare: bool
+    attempt: int
+    epoch: int
+    seconds: float
+
+
+class WaitingView(View):
+    owner: str
+    runs: int
+    recent_seconds: float
+
+
+class QueueView(View):
+    workers: list[WorkerView]
+    running: list[HeldView]
+    waiting: list[WaitingView]
+    problems: list[str]
+
+
+class CancelledView(View):
+    cancelled: int

@@ -34,7 +34,7 @@ class Heartbeat:
 
     def __init__(self, lease: Lease, settings: Settings, note: notes.Note, folder: Path) -> None:
         self.lease, self.settings, self.note, self.folder = lease, settings, note, folder
-        self.limits = settings.limits.changed(lease.claim.limits)
+        self.limits = lease.seat.limits.changed(lease.claim.limits)
         self.ending: dict[str, Any] | None = None
         """The fields with which the run must end."""
         self.lost = False

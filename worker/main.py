@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 from celery import signals
@@ -15,7 +16,8 @@ from celery import signals
 from hebblab import migrations
 from hebblab.broker.tickets import celery_app
 from hebblab.settings import Settings
-from hebblab.store.database import Database
+from hebblab.store import workers
+from hebblab.store.database import Database, Unavailable
 
 from . import notes, tasks
 
@@ -60,7 +62,16 @@ def run(settings: Settings, tied: bool) -> None:
         finally:
             warming.kill()
             warming.wait()
+            with suppress(*Unavailable):
+                workers.forget(db, name)
     sys.exit(worker.exitcode)
+
+
+def is_alive(settings: Settings) -> bool:
+    """Whether a worker on this machine has lately reached the database."""
+    return any(
+        w.host == socket.gethostname() for w in workers.live(Database(settings.database_url))
+    )
 
 
 def _stop_when_stdin_closes() -> None:

@@ -45,7 +45,8 @@ class Note:
     @contextmanager
     def holding(self, job_id: int, attempt: int) -> Iterator[None]:
         os.lseek(self._file, 0, os.SEEK_SET)
-        os.write(self._file, f"{job_id} {attempt}\n".encode())
+        with suppress(OSError):  # on a full disk, a crash is left for its lease to reveal
+            os.write(self._file, f"{job_id} {attempt}\n".encode())
         try:
             yield
         finally:
@@ -60,7 +61,7 @@ class Note:
 def of_the_dead(folder: Path) -> Iterator[tuple[int, int, str]]:
     """The job, attempt and last words of each process that died holding one."""
     for path in folder.glob("*.note"):
-        with suppress(BlockingIOError, FileNotFoundError), path.open(errors="replace") as note:
+        with suppress(OSError, ValueError), path.open(errors="replace") as note:
             if not path.stat().st_size:  # idle, or so new that it is not locked yet
                 continue
             fcntl.flock(note, fcntl.LOCK_EX | fcntl.LOCK_NB)

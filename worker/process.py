@@ -1,7 +1,10 @@
 """One of a worker's processes: it takes runs from the queue, one at a time."""
 
 import logging
+import os
 import signal
+import socket
+import threading
 import time
 import traceback
 from contextlib import suppress
@@ -13,8 +16,8 @@ from hebblab.errors import Refusal
 from hebblab.plugin import Epoch
 from hebblab.registry import installed
 from hebblab.settings import Settings
-from hebblab.store import queue
-from hebblab.store.database import Database, Unavailable
+from hebblab.store import queue, tables, workers
+from hebblab.store.database import Database, Unavailable, cause
 from hebblab.store.lease import Lease, Lost
 
 from . import notes
@@ -36,11 +39,35 @@ class Process:
         self.registry = installed(settings.plugins_dir)
         self.folder = notes.shared()
         self.note = notes.Note(self.folder)
-        rules = tuple(self.registry.rules)
-        self.seat = queue.Seat(self.folder.name, settings.workers, rules, settings.lease_seconds)
+        self.seat = queue.Seat(
+            self.folder.name,
+            settings.workers,
+            tuple(self.registry.rules),
+            settings.lease_seconds,
+            settings.limits,
+        )
         Epoch(0, 1, 0).order(1)  # Numba is slow over its first kernel, so get that done
 
-    def report_crashes(self) -> None:
+    def start(self) -> None:
+        self._report_crashes()
+        threading.Thread(target=self._announce, daemon=True).start()
+
+    def _announce(self) -> None:
+        while not notes.asked_to_stop(self.folder):
+            report = tables.Process(
+                worker=self.seat.worker,
+                pid=os.getpid(),
+                host=socket.gethostname(),
+                slots=self.seat.slots,
+                rules={name: entry.source_hash for name, entry in self.registry.rules.items()},
+                problems=self.registry.complaints,
+                memory_bytes=psutil.Process().memory_info().rss,
+            )
+            with suppress(*Unavailable):
+                workers.announce(self.db, report)
+            time.sleep(workers.ANNOUNCE_SECONDS)
+
+    def _report_crashes(self) -> None:
         with suppress(*Unavailable):  # then their leases will run out
             for job_id, attempt, words in notes.of_the_dead(self.folder):
                 crash = queue.failure(_cause_of_death(words), words or None, "crashed")
@@ -53,7 +80,7 @@ class Process:
         try:
             self._drain()
         except Unavailable as error:
-            log.warning("The database cannot be used: %s", error)
+            log.warning("The database cannot be used: %s", cause(error))
         finally:
             signal.signal(signal.SIGTERM, usual)
 
@@ -79,7 +106,7 @@ class Process:
             except Lost:
                 log.info("run %s: no longer ours", lease.claim.run_id)
             except Unavailable as error:
-                log.warning("run %s: could not be stored: %s", lease.claim.run_id, error)
+                log.warning("run %s: could not be stored: %s", lease.claim.run_id, cause(error))
                 _hand_back(lease, error)
             except Refusal as refusal:
                 lease.end(queue.failure(str(refusal)))
@@ -91,12 +118,12 @@ class Process:
 
 def _hand_back(lease: Lease, error: Exception) -> None:
     """The last save may or may not have been committed, so resume from whichever is stored."""
-    crash = queue.failure(f"It could not be stored: {getattr(error, 'orig', error)}.")
+    notice = f"The server could not store this run ({cause(error)}). It will try again."
     deadline = time.monotonic() + lease.seat.lease_seconds
     while time.monotonic() < deadline:
         time.sleep(1)
         with suppress(*Unavailable):
-            return lease.release(crash)
+            return lease.release(notice)
 
 
 def _cause_of_death(words: str) -> str:

@@ -30,7 +30,7 @@ def _set_up_logging(**_: object) -> None:
 
 
 def _start(**_: object) -> None:
-    _process().report_crashes()
+    _process().start()
 
 
 def _take_runs() -> None:

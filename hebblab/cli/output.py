@@ -36,7 +36,16 @@ def print_run(run: Mapping[str, Any], as_json: bool) -> None:
     status = run["status"] + (
         f" ({reason})" if reason not in (None, "epochs", run["status"]) else ""
     )
-    fields = ("place", "epoch", "best_epoch", "train_seconds", "error")
+    fields = (
+        "owner",
+        "group",
+        "place",
+        "waiting_for",
+        "epoch",
+        "best_epoch",
+        "train_seconds",
+        "error",
+    )
     rows = [
         ("id", run.get("id")),
         ("name", run["spec"].get("name")),

@@ -24,6 +24,8 @@ _HEADLINES = (
 @click.command()
 @click.option("--rule")
 @click.option("--status")
+@click.option("--owner")
+@click.option("--group", help="Those submitted to this group.")
 @click.option("--sort", help="Such as -summary.test_accuracy.  [default: newest first]")
 @click.option("--limit", type=click.IntRange(1), default=50, show_default=True)
 @json_option
@@ -35,11 +37,20 @@ def runs(as_json: bool, **search: Any) -> None:
     if not found:
         return click.echo("No runs. `hebblab submit SPEC` starts one.")
     preferred = ((search["sort"] or "").partition("summary.")[2], *_HEADLINES)
-    rows: list[list[Any]] = [["id", "name", "rule", "status", "epoch", "score", ""]]
+    rows: list[list[Any]] = [["id", "owner", "name", "rule", "status", "epoch", "score", ""]]
     for run in found:
         score = next((name for name in preferred if name in run.summary), "")
         rows.append(
-            [run.id, run.name, run.rule, run.status, run.epoch, run.summary.get(score), score]
+            [
+                run.id,
+                run.owner,
+                run.name,
+                run.rule,
+                run.status,
+                run.epoch,
+                run.summary.get(score),
+                score,
+            ]
         )
     print_table(rows, width=40)
 

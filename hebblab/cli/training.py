@@ -50,6 +50,8 @@ def follow(run_id: str, as_json: bool) -> None:
 
 def _follow(run: "Run", as_json: bool) -> None:
     def label() -> str:
+        if run.waiting_for:
+            return f"{run.id} is waiting for {run.waiting_for}"
         return f"{run.id} {run.status}" + (f", number {run.place}" if run.place else "")
 
     try:

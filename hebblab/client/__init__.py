@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
 
+from hebblab.client.accounts import Accounts
 from hebblab.client.comparison import Comparison
-from hebblab.client.connection import Connection, ServerError
-from hebblab.client.run import Run, run_path
+from hebblab.client.connection import Connection, ServerError, path_of
+from hebblab.client.datasets import Datasets
+from hebblab.client.run import Run
 
 __all__ = ["Client", "Comparison", "Run", "ServerError"]
 
 
-class Client:
+class Client(Accounts, Datasets):
     """A lab, by default the one in HEBBLAB_URL and HEBBLAB_TOKEN, or else this machine's own.
 
     Whatever the lab refuses raises `ServerError`, with the lab's message.
@@ -40,10 +42,10 @@ class Client:
         return self.submit(spec, wait=30).wait()
 
     def run(self, run_id: str) -> Run:
-        return Run(self.connection, self.connection.json("GET", run_path(run_id)))
+        return Run(self.connection, self.connection.json("GET", path_of("runs", run_id)))
 
     def runs(self, limit: int | None = None, **search: Any) -> Iterator[Run]:
-        """Runs, newest first. `search` takes `rule`, `status` and `sort`, as the API does."""
+        """Runs, newest first. `search` takes the API's filters, and `sort`."""
         found = self.connection.items("/runs", limit=min(limit or 1000, 1000), **search)
         return (Run(self.connection, fields) for fields in islice(found, limit))
 
@@ -59,26 +61,3 @@ class Client:
 
     def rules(self) -> list[dict[str, Any]]:
         return list(self.connection.items("/rules"))
-
-    def upload(self, path: str | Path, **options: Any) -> dict[str, Any]:
-        """Upload a file, and return the dataset. Its `id` goes in a spec's `data.dataset`."""
-        given = {name: value for name, value in options.items() if value is not None}
-        with Path(path).open("rb") as file:
-            files = {"file": (Path(path).name, file)}
-            response = self.connection.send("POST", "/datasets", files=files, data=given)
-        dataset: dict[str, Any] = response.json()
-        return dataset
-
-    def datasets(self, builtin: bool = False) -> Iterator[dict[str, Any]]:
-        return self.connection.items("/datasets", builtin=builtin)
-
-    def dataset(self, dataset_id: str) -> dict[str, Any]:
-        dataset: dict[str, Any] = self.connection.json("GET", _dataset_path(dataset_id))
-        return dataset
-
-    def delete_dataset(self, dataset_id: str) -> None:
-        self.connection.send("DELETE", _dataset_path(dataset_id))
-
-
-def _dataset_path(dataset_id: str) -> str:
-    return f"/datasets/{quote(dataset_id, safe='')}"

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import httpx
 
@@ -23,14 +24,19 @@ class ServerError(Refusal):
         self.status, self.field = status, field
 
 
+def path_of(*steps: str) -> str:
+    return "".join(f"/{quote(step, safe='')}" for step in steps)
+
+
 class Connection:
-    def __init__(self, url: str | None, token: str | None) -> None:
-        self.url, token = _located(url, token)
+    def __init__(self, url: str | None, token: str | None, *, anonymous: bool = False) -> None:
+        self.url = lab_url(url)
+        token = None if anonymous else _token(self.url, token)
         address = httpx.URL(self.url)
         self._answered = False
         self._http = httpx.Client(
             base_url=f"{self.url}/api/v1",
-            headers={"Authorization": f"Bearer {token}"},
+            headers={"Authorization": f"Bearer {token}"} if token else {},
             timeout=httpx.Timeout(600, connect=10),
             # Loading certificates takes longer than a run, and plain HTTP has no use for them.
             verify=address.scheme != "http",
@@ -41,7 +47,8 @@ class Connection:
         self._http.close()
 
     def json(self, method: str, path: str, body: Any = None, **query: Any) -> Any:
-        return self.send(method, path, body, query).json()
+        response = self.send(method, path, body, query)
+        return response.json() if response.content else None
 
     def items(self, path: str, **query: Any) -> Iterator[Any]:
         """Every item of a list, fetching each page when it is reached."""
@@ -96,19 +103,24 @@ class Connection:
         raise ServerError(f"{self.url} answered {answer}. Is that the lab?", response.status_code)
 
 
-def _located(url: str | None, token: str | None) -> tuple[str, str]:
-    """A local server's admin token is used for that server alone."""
-    url = (url or os.environ.get("HEBBLAB_URL", "")).rstrip("/").removesuffix("/api/v1")
-    token = token or os.environ.get("HEBBLAB_TOKEN")
-    if not (url and token):
-        wanted = url.replace("//localhost:", "//127.0.0.1:")
-        local = next((s for s in discovery.running() if wanted in ("", s.url)), None)
-        if local:
-            url, token = local.url, token or Path(local.token_file).read_text()
+def lab_url(url: str | None) -> str:
+    """The address given, or in HEBBLAB_URL, or of this machine's lab, or of the last login."""
+    url = url or os.environ.get("HEBBLAB_URL")
+    url = url or next((server.url for server in discovery.running()), None)
+    url = url or next(reversed(discovery.logins()), None)
     if not url:
-        raise ServerError("No lab is running here. Run `hebblab serve`, or set HEBBLAB_URL.")
+        raise ServerError("No lab is running here. Run `hebblab serve`, or `hebblab login URL`.")
     if not url.startswith(("http://", "https://")):
         raise ServerError(f"The lab's address must begin with http:// or https://. Got {url!r}.")
-    if not token:
-        raise ServerError(f"Set HEBBLAB_TOKEN to your token for {url}.", 401)
-    return url, token.strip()
+    return url.rstrip("/").removesuffix("/api/v1")
+
+
+def _token(url: str, token: str | None) -> str:
+    """A token that was found on this machine goes only to the lab that it is for."""
+    token = token or os.environ.get("HEBBLAB_TOKEN") or discovery.logins().get(url, {}).get("token")
+    if token:
+        return token.strip()
+    for server in discovery.running():
+        if server.url == url.replace("//localhost:", "//127.0.0.1:"):
+            return Path(server.token_file).read_text().strip()
+    raise ServerError(f"Set HEBBLAB_TOKEN, or run `hebblab login {url}`.", 401)

@@ -2,18 +2,13 @@
 
 import io
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Self
-from urllib.parse import quote
 
-from hebblab.client.connection import Connection
+from hebblab.client.connection import Connection, path_of
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
-
-
-def run_path(run_id: str) -> str:
-    return f"/runs/{quote(run_id, safe='')}"
 
 
 class Run:
@@ -21,7 +16,7 @@ class Run:
 
     def __init__(self, connection: Connection, fields: dict[str, Any]) -> None:
         self._connection, self.fields = connection, fields
-        self._path = run_path(fields["id"])
+        self._path = path_of("runs", fields["id"])
 
     def __getattr__(self, name: str) -> Any:
         try:
@@ -89,6 +84,19 @@ class Run:
         question = {"inputs": inputs, "params": params or {}, **options}
         answer: dict[str, Any] = self._connection.json("POST", f"{self._path}/predict", question)
         return answer
+
+    def share(
+        self, groups: Iterable[str] = (), *, everyone: bool = False, datasets: bool = False
+    ) -> dict[str, Any]:
+        """Let only these groups, or everyone, read the run. With `datasets`, its data too."""
+        audience = {"groups": list(groups), "everyone": everyone, "datasets": datasets}
+        shared: dict[str, Any] = self._connection.json("PUT", f"{self._path}/sharing", audience)
+        return shared
+
+    def change(self, **fields: Any) -> Self:
+        """Submit the run to a `group`, or withdraw it with `group=None`."""
+        self.fields = self._connection.json("PATCH", self._path, fields)
+        return self
 
     def cancel(self) -> Self:
         self.fields = self._connection.json("POST", f"{self._path}/cancel")

@@ -1,8 +1,15 @@
-"""Fingerprints of the code that a rule's results depend on."""
+"""Fingerprints of the code that a rule's results depend on, and where compiled code is kept."""
 
 import hashlib
+import os
 from functools import cache
 from pathlib import Path
+
+from platformdirs import user_cache_dir
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("HEBBLAB_CACHE_DIR") or user_cache_dir("hebblab"))
 
 
 @cache

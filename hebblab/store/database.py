@@ -1,21 +1,36 @@
 """Connections and transactions, with what SQLite and PostgreSQL each need."""
 
 import fcntl
+import shutil
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Float, create_engine, event, exc, make_url, text
+from sqlalchemy import Connection, Float, create_engine, event, exc, make_url, text
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.orm import Session
 from sqlalchemy.sql.functions import FunctionElement
 
 from hebblab import strict_json
 
-Unavailable = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError)
+
+class NoRoom(Exception):
+    """The database's disk is all but full."""
+
+
+Unavailable = (
+    exc.OperationalError,
+    exc.InterfaceError,
+    exc.InternalError,
+    exc.TimeoutError,
+    NoRoom,
+)
 """The database cannot be reached, or has no room. The same work may succeed later."""
+
+RESERVE_BYTES = 20_000_000
+"""Left free on SQLite's disk, because signing in, cancelling and even deleting need some room."""
 
 _SQLITE_PRAGMAS = (
     "journal_mode=WAL",
@@ -86,10 +101,30 @@ class Database:
                 session.connection().exec_driver_sql("BEGIN IMMEDIATE")
             yield session
 
-    def exclusive(self, session: Session, topic: int) -> None:
+    def exclusive(self, session: Session, topic: str) -> None:
         """Keep other transactions on this topic out until this one ends. SQLite always does."""
         if not self.file:
-            session.execute(text("SELECT pg_advisory_xact_lock(:topic)"), {"topic": topic})
+            session.execute(text("SELECT pg_advisory_xact_lock(hashtext(:t))"), {"t": topic})
+
+    def require_room(self, size: int) -> None:
+        if self.file and shutil.disk_usage(self.file).free < size + RESERVE_BYTES:
+            raise NoRoom("the disk is full")
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """A connection that sees one moment throughout, and holds up no writer."""
+        with self.engine.connect() as connection:
+            if self.file:
+                connection.exec_driver_sql("BEGIN")
+            else:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+                self.take_time(connection)
+            yield connection
+
+    def take_time(self, connection: Connection) -> None:
+        """Let this transaction pause for as long as it likes."""
+        if not self.file:
+            connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
 
     def reclaim(self) -> None:
         """Give deleted data's space back, a few MB at a time. PostgreSQL sees to its own."""
@@ -116,6 +151,11 @@ class Database:
                 yield
         finally:
             self._writers.release()
+
+
+def cause(error: BaseException) -> str:
+    """The first line of the driver's own complaint, which holds no statement and no password."""
+    return str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
 
 
 def _prepare_sqlite(connection: Any, _: object) -> None:

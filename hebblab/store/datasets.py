@@ -3,14 +3,14 @@
 import threading
 
 from cachetools import LRUCache, cached
-from sqlalchemy import Select, delete, select, update
+from sqlalchemy import Select, delete, or_, select, update
 
 from hebblab.data import builtin
 from hebblab.data.dataset import Dataset as Contents
 from hebblab.errors import NotFound
 from hebblab.settings import MB, Limits
 from hebblab.store import access, blobs, needs, quotas
-from hebblab.store.database import Database, now
+from hebblab.store.database import Database, Unavailable, now
 from hebblab.store.paging import Page, Paging, page
 from hebblab.store.tables import Dataset, User, new_id
 
@@ -27,11 +27,16 @@ def create(db: Database, owner: User, limits: Limits, name: str, contents: Conte
         stored_bytes=len(stored),
         description=contents.description(),
     )
+    db.require_room(len(stored))
     with db.write() as session:
         quotas.take_bytes(session, owner.id, len(stored), limits, "file")
         session.add(dataset)
-    with blobs.storing(db.write, stored, dataset_id=dataset.id) as (session, blob):
-        session.execute(update(Dataset).where(Dataset.id == dataset.id).values(blob=blob))
+    try:
+        with blobs.storing(db.write, stored, dataset_id=dataset.id) as (session, blob):
+            session.execute(update(Dataset).where(Dataset.id == dataset.id).values(blob=blob))
+    except Unavailable:
+        remove_abandoned(db, dataset.id)
+        raise
     return get(db, owner, dataset.id)
 
 
@@ -43,7 +48,9 @@ def get(db: Database, user: User, dataset_id: str) -> Dataset:
     with db.read() as session:
         if dataset := session.scalar(_visible(user).where(Dataset.id == dataset_id)):
             return dataset
-    raise NotFound(f"You have no dataset {dataset_id[:40]!r}. GET /datasets lists yours.")
+    raise NotFound(
+        f"You can see no dataset {dataset_id[:40]!r}. GET /datasets lists those you can."
+    )
 
 
 def twin(db: Database, owner: User, contents: Contents) -> Dataset | None:
@@ -67,9 +74,10 @@ def remove(db: Database, user: User, dataset_id: str) -> None:
         quotas.count_bytes(session, user.id, -size)
 
 
-def remove_abandoned(db: Database) -> None:
-    """Clear away uploads that a crash or a full disk left half stored."""
-    abandoned = delete(Dataset).where(Dataset.blob.is_(None), Dataset.created < now() - 900)
+def remove_abandoned(db: Database, failed_id: str | None = None) -> None:
+    """Clear away uploads that were left half stored: the one named, and any from long ago."""
+    given_up = or_(Dataset.id == failed_id, Dataset.created < now() - 900)
+    abandoned = delete(Dataset).where(Dataset.blob.is_(None), given_up)
     with db.write() as session:
         gone = session.execute(abandoned.returning(Dataset.owner_id, Dataset.stored_bytes))
         for owner_id, size in gone.all():

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import Select, bindparam, func, select, update
 from sqlalchemy.orm import Session, aliased
 
+from hebblab.settings import Limits
 from hebblab.store.database import now
 from hebblab.store.tables import Job, User
 
@@ -38,7 +39,7 @@ class Held(NamedTuple):
     spare: bool
 
 
-def _first_jobs_query() -> Select[float, int, str, int, bool]:
+def _first_jobs_query() -> Select[int, dict[str, Any], float, int, str, int, bool]:
     # Hop through the index from one owner to the next, so that the queue's length costs nothing.
     job = aliased(Job)
     owner = select(job.owner_id).where(job.worker.is_(None)).order_by(job.owner_id).limit(1)
@@ -56,7 +57,9 @@ def _first_jobs_query() -> Select[float, int, str, int, bool]:
     firsts = select(first.scalar_subquery()).select_from(owners)
     rested = Job.lease_ends < now() - REST_SECONDS
     return (
-        select(recent_use, Job.id, Job.owner_id, Job.priority, rested)
+        select(
+            User.stored_bytes, User.limits, recent_use, Job.id, Job.owner_id, Job.priority, rested
+        )
         .join_from(Job, User, User.id == Job.owner_id)
         .where(Job.id.in_(firsts))
     )
@@ -71,26 +74,34 @@ _CHARGE = (
 )
 
 
-def line(session: Session, rules: Collection[str]) -> tuple[list[Waiting], list[Held]]:
-    """Each person's first waiting job for one of these rules, best claim first; and those held."""
+def line(
+    session: Session, rules: Collection[str], limits: Limits
+) -> tuple[list[Waiting], list[Held]]:
+    """Each person's first waiting job for one of these rules, best claim first; and those held.
+
+    Someone who has stored more than their limit is left out until they have made room.
+    """
     execute = session.connection().execute
     firsts = execute(_FIRST_JOBS, {"rules": list(rules)}).all()
     held = [Held(*row) for row in execute(_HELD)] if firsts else []
     running = Counter(job.owner_id for job in held)
-    return sorted(Waiting(running[row.owner_id], *row) for row in firsts), held
+    waiting = [
+        Waiting(running[row.owner_id], *row[2:])
+        for row in firsts
+        if row.stored_bytes <= limits.changed(row.limits).storage_bytes
+    ]
+    return sorted(waiting), held
 
 
 def charge(session: Session, user_id: str, seconds: float) -> None:
     session.connection().execute(_CHARGE, {"user_id": user_id, "seconds": seconds})
 
 
-def should_give_way(session: Session, rules: Collection[str], owner_id: str, priority: int) -> bool:
-    """Whether a job that is running stands in the way of one with a better claim."""
-    waiting, held = line(session, rules)
-    if not waiting:
-        return False
+def in_the_way(
+    waiting: list[Waiting], held: list[Held], owner_id: str, use: float, priority: int
+) -> bool:
+    """Whether a running job of this owner and priority keeps out one with a better claim."""
     others = sum(job.owner_id == owner_id for job in held) - 1
-    use = session.scalar(select(recent_use).where(User.id == owner_id)) or 0
     return any(
         first.priority < priority
         if first.owner_id == owner_id
@@ -99,7 +110,7 @@ def should_give_way(session: Session, rules: Collection[str], owner_id: str, pri
     )
 
 
-def place(session: Session, run_id: str, rules: Collection[str]) -> int | None:
+def place(session: Session, run_id: str, rules: Collection[str], limits: Limits) -> int | None:
     """A waiting run's place in the queue, from 1, supposing that people take turns."""
     job = session.scalar(select(Job).where(Job.run_id == run_id, Job.worker.is_(None)))
     if job is None:
@@ -110,7 +121,7 @@ def place(session: Session, run_id: str, rules: Collection[str]) -> int | None:
         own.where(Job.priority == job.priority, Job.id < job.id)
     )
     turns = session.execute(select(func.count()).select_from(ahead.subquery())).scalar_one()
-    owners = [first.owner_id for first in line(session, {*rules, job.rule})[0]]
+    owners = [first.owner_id for first in line(session, {*rules, job.rule}, limits)[0]]
     before = owners.index(job.owner_id) if job.owner_id in owners else 0
     total = 1 + turns + before
     if turns:

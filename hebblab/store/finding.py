@@ -2,7 +2,7 @@
 
 from itertools import accumulate
 from types import GenericAlias
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import Field
 from sqlalchemy import ColumnElement, Select, and_, exists, false, literal, null, select, tuple_
@@ -10,13 +10,12 @@ from sqlalchemy.orm import Session
 
 from hebblab.errors import BadInput, choices
 from hebblab.settings import MB
-from hebblab.store import access
+from hebblab.store import access, groups
 from hebblab.store.database import Database
 from hebblab.store.paging import Page, Paging, Whole, cursor_after, key_in
-from hebblab.store.tables import Run, Score, User
+from hebblab.store.people import folded
+from hebblab.store.tables import Run, Score, Status, User
 from hebblab.validation import Name
-
-Status = Literal["queued", "running", "succeeded", "diverged", "failed", "cancelled"]
 
 PAGE_BYTES = 32 * MB
 """A page ends early when its specs pass this size, which only inline data can bring about."""
@@ -36,6 +35,10 @@ class Search(Paging):
     rule: Name | None = None
     status: Status | None = None
     study: Name | None = None
+    owner: Name | None = None
+    """A user's name."""
+    group: Name | None = None
+    """The id or name of the group that the runs were submitted to."""
     sort: str = Field(default="-created", max_length=200)
     """A field, or a score such as `summary.test_accuracy`. A leading `-` puts the highest first.
     Runs without a value, or with NaN, come last both ways."""
@@ -47,6 +50,11 @@ def find(db: Database, user: User, search: Search) -> Page[Run]:
         conditions.append(Run.rule == search.rule)
     if search.status:
         conditions.append(Run.status == search.status)
+    if search.owner:
+        named = select(User.id).where(User.folded_name == folded(search.owner))
+        conditions.append(Run.owner_id == named.scalar_subquery())
+    if search.group:
+        conditions.append(Run.group_id == groups.get(db, user, search.group).id)
     if search.study:
         conditions.append(false())
     with db.read() as session:

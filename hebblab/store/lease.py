@@ -12,11 +12,15 @@ from sqlalchemy.orm import Session
 from hebblab.store import blobs, fairness, metrics, queue, quotas
 from hebblab.store.database import Database, now
 from hebblab.store.queue import Claim, Seat
-from hebblab.store.tables import Chunk, Job, Piece, Run, Spec
+from hebblab.store.tables import Chunk, Job, Piece, Run, Spec, User
 from hebblab.training.loop import Metrics
 
 _OURS = Job.id == bindparam("job_id"), Job.attempt == bindparam("ours"), Job.worker.is_not(None)
-_CANCELLED = select(Job.cancelled).where(*_OURS)
+_NEWS = (
+    select(Job.cancelled, User.stored_bytes, User.limits, fairness.recent_use)
+    .join_from(Job, User, User.id == Job.owner_id)
+    .where(*_OURS)
+)
 _RENEW = (
     update(Job)
     .where(*_OURS)
@@ -42,15 +46,18 @@ class Lease:
 
     def news(self) -> Literal["lost", "cancelled", "give_way"] | None:
         """Any reason to stop training."""
+        seat, claim = self.seat, self.claim
         with self.db.read() as session:
-            cancelled = session.connection().scalar(_CANCELLED, self._key)
-            if cancelled is None:
+            row = session.connection().execute(_NEWS, self._key).first()
+            if row is None:
                 return "lost"
+            cancelled, stored_bytes, limits, use = row
             if cancelled:
                 return "cancelled"
-            owner_id, priority = self.claim.owner_id, self.claim.priority
-            in_the_way = fairness.should_give_way(session, self.seat.rules, owner_id, priority)
-            return "give_way" if in_the_way else None
+            waiting, held = fairness.line(session, seat.rules, seat.limits)
+        full = stored_bytes > seat.limits.changed(limits).storage_bytes
+        in_the_way = fairness.in_the_way(waiting, held, claim.owner_id, use, claim.priority)
+        return "give_way" if full or in_the_way else None
 
     def renew(self) -> None:
         with self._transaction():
@@ -69,6 +76,7 @@ class Lease:
         """
         claim = self.claim
         run = {"run_id": claim.run_id}
+        self.db.require_room(len(checkpoint) + sum(values.nbytes for values in epochs.values()))
         with blobs.storing(self._transaction, checkpoint, **run) as (session, blob):
             execute = session.connection().execute
             before, spec_bytes, earlier = execute(_STORED, run).one()
@@ -100,9 +108,15 @@ class Lease:
         with self._transaction() as session:
             queue.end(session, self.claim.job_id, self.claim.run_id, fields)
 
-    def release(self, crash: dict[str, Any] | None = None) -> None:
+    def release(self, notice: str | None = None) -> None:
+        """Put the run back in the queue. A notice says why, until its next checkpoint."""
         with self._transaction() as session:
-            queue.release(session, session.get_one(Job, self.claim.job_id), crash)
+            queue.release(session, session.get_one(Job, self.claim.job_id))
+            if notice:
+                ours = Run.id == self.claim.run_id
+                notices = session.execute(select(Run.notices).where(ours)).scalar_one()
+                notices = list(dict.fromkeys([*notices, notice]))
+                session.execute(update(Run).where(ours).values(notices=notices))
 
     @contextmanager
     def _transaction(self) -> Iterator[Session]:

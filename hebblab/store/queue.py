@@ -14,6 +14,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select, update
 from sqlalchemy.orm import Session
 
+from hebblab.settings import Limits
 from hebblab.store import fairness
 from hebblab.store.database import Database, now
 from hebblab.store.tables import Job, Run, Score, Spec, User
@@ -23,7 +24,6 @@ log = logging.getLogger(__name__)
 MOST_CRASHES = 3
 """This many in a row, with no checkpoint between them, fail a run."""
 CANCELLED = {"status": "cancelled", "stop_reason": "cancelled"}
-_CLAIMS = 1
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Seat:
     slots: int
     rules: Collection[str]
     lease_seconds: float
+    limits: Limits
 
 
 @dataclass(frozen=True)
@@ -87,8 +88,8 @@ def claim(db: Database, seat: Seat) -> Claim | None:
     """
     with db.write() as session:
         # Claims take turns. Each would otherwise miss the others, and all might serve one person.
-        db.exclusive(session, _CLAIMS)
-        waiting, held = fairness.line(session, seat.rules)
+        db.exclusive(session, "claims")
+        waiting, held = fairness.line(session, seat.rules, seat.limits)
         spare = sum(job.worker == seat.worker and not job.spare for job in held) >= seat.slots
         execute = session.connection().execute
         for first in waiting:
@@ -138,6 +139,25 @@ def release(session: Session, job: Job, crash: dict[str, Any] | None = None) -> 
         freed = {"worker": None, "crashes": crashes, "lease_ends": now()}
         session.execute(update(Job).where(Job.id == job.id).values(freed))
         session.execute(update(Run).where(Run.id == job.run_id).values(status="queued"))
+
+
+def cancel(db: Database, grace_seconds: float, *which: ColumnElement[bool]) -> int:
+    """End waiting jobs now, and tell the workers of running ones to. Returns how many there were."""
+    some = select(Job).where(*which, ~Job.cancelled).order_by(Job.id).limit(200).with_for_update()
+    # The lease is not renewed after this, so the sweeper ends a run whose worker cannot.
+    last_lease = {"cancelled": True, "lease_ends": now() + grace_seconds + 2}
+    count = 0
+    while True:
+        with db.write() as session:
+            jobs = session.scalars(some).all()
+            for job in jobs:
+                if job.worker is None:
+                    end(session, job.id, job.run_id, CANCELLED)
+                else:
+                    session.execute(update(Job).where(Job.id == job.id).values(last_lease))
+        if not jobs:
+            return count
+        count += len(jobs)
 
 
 def crashed(db: Database, job_id: int, attempt: int, crash: dict[str, Any]) -> None:

@@ -9,9 +9,12 @@ from hebblab import strict_json
 from hebblab.errors import Conflict, NotFound
 from hebblab.settings import Limits
 from hebblab.store import access, blobs, needs, queue, quotas
-from hebblab.store.database import Database, now
+from hebblab.store.database import Database
 from hebblab.store.tables import Dataset, Job, Need, Run, Spec, User, new_id
 
+_REQUESTED = select(Run.id, Run.request_hash).where(
+    Run.owner_id == bindparam("owner"), Run.request_key == bindparam("key")
+)
 _STATUS = select(Run.status).where(Run.id == bindparam("id"))
 
 
@@ -20,26 +23,34 @@ def create(
     owner: User,
     limits: Limits,
     spec: dict[str, Any],
-    outline: dict[str, Any],
+    fields: dict[str, Any],
     dataset_ids: Collection[str],
 ) -> str:
-    """Store a resolved spec and queue it. Returns the run's id."""
+    """Store a resolved spec, with these fields of its run, and queue it. Returns the run's id."""
     run_id, size = new_id(), len(strict_json.dumps(spec))
     parents = [spec["from_run"]] if "from_run" in spec else []
     mine = {"owner_id": owner.id, "rule": spec["rule"]}
     run = {"id": run_id, "name": spec.get("name"), "spec_bytes": size, "stored_bytes": size}
+    db.require_room(size)
     with db.write() as session:
         needs.hold(session, Dataset, dataset_ids)
         needs.hold(session, Run, parents)
         quotas.take_bytes(session, owner.id, size, limits, "data")
         quotas.check_queue(session, owner.id, limits)
         execute = session.connection().execute
-        execute(insert(Run), run | mine | outline)
+        execute(insert(Run), run | mine | fields)
         execute(insert(Spec), {"run_id": run_id, "body": spec})
         job_id = execute(insert(Job).returning(Job.id), {"run_id": run_id} | mine).scalar_one()
         if needed := [*dataset_ids, *parents]:
             execute(insert(Need), [{"job_id": job_id, "needed_id": one} for one in needed])
     return run_id
+
+
+def requested(db: Database, owner: User, key: str) -> tuple[str, str | None] | None:
+    """The id and request hash of the owner's run that has this idempotency key."""
+    with db.read() as session:
+        row = session.connection().execute(_REQUESTED, {"owner": owner.id, "key": key}).first()
+    return (row.id, row.request_hash) if row else None
 
 
 def get(db: Database, user: User, run_id: str) -> Run:
@@ -52,7 +63,7 @@ def get_all(db: Database, user: User, run_ids: Sequence[str]) -> list[Run]:
         found = {run.id: run for run in session.scalars(wanted)}
     for run_id in run_ids:
         if run_id not in found:
-            raise NotFound(f"You have no run {run_id[:40]!r}. GET /runs lists yours.")
+            raise NotFound(f"You can see no run {run_id[:40]!r}. GET /runs lists those you can.")
     return [found[run_id] for run_id in run_ids]
 
 
@@ -76,18 +87,16 @@ def checkpoint(db: Database, run_id: str) -> bytes:
 
 
 def cancel(db: Database, user: User, run_id: str, grace_seconds: float) -> None:
-    """End a waiting run now, and tell a running one's worker to. An ended run stays as it is."""
+    run = get(db, user, run_id)
+    with db.read() as session:
+        access.require_may_cancel(session, user, run)
+    queue.cancel(db, grace_seconds, Job.run_id == run_id)
+
+
+def change(db: Database, user: User, run_id: str, fields: dict[str, Any]) -> None:
     access.require_owner(user, get(db, user, run_id))
     with db.write() as session:
-        job = session.scalar(select(Job).where(Job.run_id == run_id).with_for_update())
-        if job is None or job.cancelled:
-            return
-        if job.worker is None:
-            queue.end(session, job.id, run_id, queue.CANCELLED)
-        else:
-            # The lease is not renewed after this, so the sweeper ends a run whose worker cannot.
-            last_lease = {"cancelled": True, "lease_ends": now() + grace_seconds + 2}
-            session.execute(update(Job).where(Job.id == job.id).values(last_lease))
+        session.execute(update(Run).where(Run.id == run_id).values(fields))
 
 
 def remove(db: Database, user: User, run_id: str) -> None:

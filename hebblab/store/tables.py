@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 from sqlalchemy import (
     JSON,
@@ -14,12 +14,14 @@ from sqlalchemy import (
     MetaData,
     Text,
     TypeDecorator,
+    UniqueConstraint,
     text,
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from hebblab.store.database import now
 
+Status = Literal["queued", "running", "succeeded", "diverged", "failed", "cancelled"]
 UNFINISHED = ("queued", "running")
 _LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
 ID = re.compile(f"[{_LETTERS}]{{12}}")
@@ -81,16 +83,54 @@ class User(Table):
     used_seconds: Mapped[float] = mapped_column(default=0)
     """Worker time as it stood at `used_at`. It fades from then on."""
     used_at: Mapped[float] = mapped_column(default=0)
+    password_hash: Mapped[str | None]
+    made_by: Mapped[str | None] = mapped_column(ForeignKey("groups.id", ondelete="SET NULL"))
+    """The group whose code or roster made the account."""
+    resets: Mapped[list[dict[str, Any]]] = mapped_column(JSON, default=list)
+    """Who has reset the password, and when."""
 
 
 class Token(Table):
+    """A secret that stands for a user: an API token, a browser's sign-in, or a one-time link."""
+
     __tablename__ = "tokens"
 
     id: Mapped[Id]
     user_id: Mapped[str] = _belongs_to("users", index=True)
+    kind: Mapped[str]
     name: Mapped[str]
     hash: Mapped[str] = mapped_column(unique=True)
     created: Mapped[Created]
+    expires: Mapped[float | None]
+
+
+class Group(Table):
+    __tablename__ = "groups"
+
+    id: Mapped[Id]
+    name: Mapped[str]
+    folded_name: Mapped[str] = mapped_column(unique=True)
+    code: Mapped[str | None] = mapped_column(unique=True)
+    created: Mapped[Created]
+
+
+class Member(Table):
+    __tablename__ = "members"
+
+    group_id: Mapped[str] = _belongs_to("groups", primary_key=True)
+    user_id: Mapped[str] = _belongs_to("users", primary_key=True, index=True)
+    leader: Mapped[bool] = mapped_column(default=False)
+
+
+class Share(Table):
+    """Leave to read a run or a dataset, for a group or, with no group, for everyone."""
+
+    __tablename__ = "shares"
+
+    id: Mapped[Id]
+    run_id: Mapped[str | None] = _belongs_to("runs", index=True)
+    dataset_id: Mapped[str | None] = _belongs_to("datasets", index=True)
+    group_id: Mapped[str | None] = _belongs_to("groups", index=True)
 
 
 class Dataset(Table):
@@ -105,6 +145,8 @@ class Dataset(Table):
     created: Mapped[Created]
     blob: Mapped[str | None]
     """The stored table. Until it is whole this is empty, and nobody sees the dataset."""
+    file_blob: Mapped[str | None]
+    """The file as it was uploaded, from which a correction is read."""
     stored_bytes: Mapped[int] = mapped_column(default=0)
     description: Mapped[dict[str, Any]]
 
@@ -115,13 +157,19 @@ class Run(Table):
     __tablename__ = "runs"
     __table_args__ = (
         Index(None, "owner_id", "number"),
+        Index(None, "group_id", "number"),
         Index(None, "status", "number"),
+        UniqueConstraint("owner_id", "request_key"),
         {"sqlite_autoincrement": True},
     )
 
     number: Mapped[int] = mapped_column(primary_key=True)
     id: Mapped[str] = mapped_column(unique=True, default=new_id)
     owner_id: Mapped[str] = _belongs_to("users")
+    group_id: Mapped[str | None] = mapped_column(ForeignKey("groups.id", ondelete="SET NULL"))
+    """The group that it was submitted to."""
+    request_key: Mapped[str | None]
+    request_hash: Mapped[str | None]
     name: Mapped[str | None]
     rule: Mapped[str]
     condition: Mapped[str | None]
@@ -146,6 +194,7 @@ class Run(Table):
     confusion: Mapped[dict[str, Any]] = mapped_column(default=dict, deferred=True)
 
     owner: Mapped[User] = relationship(lazy="joined", innerjoin=True, viewonly=True)
+    group: Mapped[Group | None] = relationship(lazy="joined", viewonly=True)
     spec: Mapped["Spec"] = relationship(lazy="joined", innerjoin=True, viewonly=True)
 
 
@@ -205,6 +254,31 @@ class Need(Table):
 
     job_id: Mapped[int] = _belongs_to("jobs", primary_key=True)
     needed_id: Mapped[str] = mapped_column(primary_key=True, index=True)
+
+
+class Process(Table):
+    """What one of a worker's processes last said of itself."""
+
+    __tablename__ = "processes"
+
+    worker: Mapped[str] = mapped_column(primary_key=True)
+    pid: Mapped[int] = mapped_column(primary_key=True)
+    host: Mapped[str]
+    slots: Mapped[int]
+    rules: Mapped[dict[str, Any]]
+    """The source hash of each, by name."""
+    problems: Mapped[list[str]]
+    memory_bytes: Mapped[int]
+    seen: Mapped[float]
+
+
+class Secret(Table):
+    """A key that all of a lab's processes share."""
+
+    __tablename__ = "secrets"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[str]
 
 
 class Piece(Table):

@@ -41,7 +41,7 @@ class Plan:
         spec = self.spec
         optional = {
             "stop": spec.stop.model_dump(exclude_none=True),
-            **spec.model_dump(exclude={"rule", "params", "data", "stop", "epochs", "seed"}),
+            **spec.model_dump(include={"name", "tags", "initial_weights", "from_run"}),
         }
         return {
             "rule": spec.rule,

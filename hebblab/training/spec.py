@@ -26,5 +26,7 @@ class RunSpec(Input):
     tags: list[Name] = Field(default_factory=list, max_length=50)
     initial_weights: dict[str, Any] = Field(default_factory=dict)
     """Weight arrays by name, as nested lists. Those left out start as usual."""
+    group: Name | None = None
+    """A group of yours, by name or id, whose leaders may see and cancel the run."""
     from_run: Name | None = None
     """The id of a run to continue. Its weights, encoding and settings carry over."""

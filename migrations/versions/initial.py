@@ -11,6 +11,35 @@ WHOLE = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 def upgrade() -> None:
     op.create_table(
+        "groups",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("folded_name", sa.Text(), nullable=False),
+        sa.Column("code", sa.Text()),
+        sa.Column("created", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="groups_pk"),
+        sa.UniqueConstraint("code", name="groups_code_uq"),
+        sa.UniqueConstraint("folded_name", name="groups_folded_name_uq"),
+    )
+    op.create_table(
+        "processes",
+        sa.Column("worker", sa.Text(), nullable=False),
+        sa.Column("pid", WHOLE, nullable=False),
+        sa.Column("host", sa.Text(), nullable=False),
+        sa.Column("slots", WHOLE, nullable=False),
+        sa.Column("rules", sa.JSON(), nullable=False),
+        sa.Column("problems", sa.JSON(), nullable=False),
+        sa.Column("memory_bytes", WHOLE, nullable=False),
+        sa.Column("seen", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("worker", "pid", name="processes_pk"),
+    )
+    op.create_table(
+        "secrets",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name="secrets_pk"),
+    )
+    op.create_table(
         "users",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -21,6 +50,12 @@ def upgrade() -> None:
         sa.Column("stored_bytes", WHOLE, nullable=False),
         sa.Column("used_seconds", sa.Double(), nullable=False),
         sa.Column("used_at", sa.Double(), nullable=False),
+        sa.Column("password_hash", sa.Text()),
+        sa.Column("made_by", sa.Text()),
+        sa.Column("resets", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["made_by"], ["groups.id"], name="users_made_by_fk", ondelete="SET NULL"
+        ),
         sa.PrimaryKeyConstraint("id", name="users_pk"),
         sa.UniqueConstraint("folded_name", name="users_folded_name_uq"),
     )
@@ -33,6 +68,7 @@ def upgrade() -> None:
         sa.Column("hash", sa.Text(), nullable=False),
         sa.Column("created", sa.Double(), nullable=False),
         sa.Column("blob", sa.Text()),
+        sa.Column("file_blob", sa.Text()),
         sa.Column("stored_bytes", WHOLE, nullable=False),
         sa.Column("description", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(
@@ -44,10 +80,27 @@ def upgrade() -> None:
     )
     op.create_index("datasets_owner_id_ix", "datasets", ["owner_id"])
     op.create_table(
+        "members",
+        sa.Column("group_id", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("leader", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["group_id"], ["groups.id"], name="members_group_id_fk", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["user_id"], ["users.id"], name="members_user_id_fk", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("group_id", "user_id", name="members_pk"),
+    )
+    op.create_index("members_user_id_ix", "members", ["user_id"])
+    op.create_table(
         "runs",
         sa.Column("number", WHOLE, nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("owner_id", sa.Text(), nullable=False),
+        sa.Column("group_id", sa.Text()),
+        sa.Column("request_key", sa.Text()),
+        sa.Column("request_hash", sa.Text()),
         sa.Column("name", sa.Text()),
         sa.Column("rule", sa.Text(), nullable=False),
         sa.Column("condition", sa.Text()),
@@ -70,21 +123,28 @@ def upgrade() -> None:
         sa.Column("provenance", sa.JSON(), nullable=False),
         sa.Column("confusion", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(
+            ["group_id"], ["groups.id"], name="runs_group_id_fk", ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(
             ["owner_id"], ["users.id"], name="runs_owner_id_fk", ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("number", name="runs_pk"),
         sa.UniqueConstraint("id", name="runs_id_uq"),
+        sa.UniqueConstraint("owner_id", "request_key", name="runs_owner_id_request_key_uq"),
         sqlite_autoincrement=True,
     )
+    op.create_index("runs_group_id_number_ix", "runs", ["group_id", "number"])
     op.create_index("runs_owner_id_number_ix", "runs", ["owner_id", "number"])
     op.create_index("runs_status_number_ix", "runs", ["status", "number"])
     op.create_table(
         "tokens",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("hash", sa.Text(), nullable=False),
         sa.Column("created", sa.Double(), nullable=False),
+        sa.Column("expires", sa.Double()),
         sa.ForeignKeyConstraint(
             ["user_id"], ["users.id"], name="tokens_user_id_fk", ondelete="CASCADE"
         ),
@@ -165,6 +225,26 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("run_number", "name", name="scores_pk"),
     )
     op.create_index("scores_name_value_run_number_ix", "scores", ["name", "value", "run_number"])
+    op.create_table(
+        "shares",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("run_id", sa.Text()),
+        sa.Column("dataset_id", sa.Text()),
+        sa.Column("group_id", sa.Text()),
+        sa.ForeignKeyConstraint(
+            ["dataset_id"], ["datasets.id"], name="shares_dataset_id_fk", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["group_id"], ["groups.id"], name="shares_group_id_fk", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name="shares_run_id_fk", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="shares_pk"),
+    )
+    op.create_index("shares_dataset_id_ix", "shares", ["dataset_id"])
+    op.create_index("shares_group_id_ix", "shares", ["group_id"])
+    op.create_index("shares_run_id_ix", "shares", ["run_id"])
     op.create_table(
         "specs",
         sa.Column("run_id", sa.Text(), nullable=False),

@@ -1,13 +1,17 @@
-"""Users."""
+"""Users, as admins and leaders manage them."""
 
 from flask import Response, jsonify
+from pydantic import Field
 
-from hebblab.store import access, people
-from hebblab.validation import Input, Name
+from hebblab.settings import Limits
+from hebblab.store import access, credentials, people
+from hebblab.store.paging import Paging
+from hebblab.validation import Input, Name, parse
 
+from ..accounts import link, user_view
 from ..auth import guarded_routes, me
 from ..lab import lab
-from ..views import NewUserView, UserView
+from ..views import Items, LinkView, NewUserView, UserView
 
 routes = guarded_routes("people")
 
@@ -16,19 +20,59 @@ class NewUser(Input):
     name: Name
 
 
-@routes.get("/me")
-@routes.output(UserView)
-def get_me() -> Response:
-    """Say whose token this is."""
-    return jsonify(UserView.model_validate(me()))
+class UserChanges(Input):
+    admin: bool | None = None
+    limits: dict[str, float | None] = Field(default_factory=dict)
+    """The limits to change for this person. One that is null goes back to the lab's."""
+
+
+class UserList(Items[UserView]):
+    pass
 
 
 @routes.post("/users")
 @routes.input(NewUser, arg_name="new")
 @routes.output(NewUserView, status_code=201)
 def create_user(new: NewUser) -> NewUserView:
-    """Make a user, with a first token. For admins."""
+    """Make a user, with a first token and a one-time link. For admins."""
     access.require_admin(me())
     user = people.create(lab().db, new.name)
-    token = people.new_token(lab().db, user, "first")
-    return NewUserView(id=user.id, name=user.name, admin=user.admin, token=token)
+    token, key = credentials.first_secrets(lab().db, user)
+    return NewUserView(**dict(user_view(user)), token=token, link=link(key))
+
+
+@routes.get("/users")
+@routes.input(Paging, location="query", arg_name="paging")
+@routes.output(UserList)
+def list_users(paging: Paging) -> Response:
+    """List everyone. For admins."""
+    page = people.listed(lab().db, me(), paging)
+    return jsonify(UserList(items=[*map(user_view, page.items)], next=page.next))
+
+
+@routes.patch("/users/<path:user>")
+@routes.input(UserChanges, arg_name="changes")
+@routes.output(UserView)
+def change_user(user: str, changes: UserChanges) -> UserView:
+    """Change a person's limits, or make them an admin. For admins."""
+    given = {name: value for name, value in changes.limits.items() if value is not None}
+    limits = changes.limits | parse(Limits, given, "limits").model_dump(include=set(given))
+    return user_view(people.change(lab().db, me(), user, changes.admin, limits))
+
+
+@routes.delete("/users/<path:user>")
+@routes.output({}, status_code=204)
+def erase_user(user: str) -> Response:
+    """Erase a person, with all their runs and datasets. For admins."""
+    people.erase(lab().db, me(), user)
+    return Response(status=204)
+
+
+@routes.post("/users/<path:user>/reset")
+@routes.output(LinkView)
+def reset_user(user: str) -> LinkView:
+    """Revoke a person's password, sign-ins and tokens, and get a one-time link to pass on.
+
+    For admins, and for the leaders of a group that made the account, while it is in no other.
+    """
+    return LinkView(link=link(credentials.reset(lab().db, me(), people.get(lab().db, me(), user))))

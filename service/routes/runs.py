@@ -1,18 +1,19 @@
 """Submitting, following and using runs."""
 
 from apiflask.schemas import FileSchema
-from flask import Response, jsonify, url_for
+from flask import Response, jsonify, request, url_for
 from pydantic import Field
 
 from hebblab.comparing import thinned
-from hebblab.store import fairness, finding, metrics, runs
+from hebblab.store import finding, metrics, runs
 from hebblab.training.checkpoint import Checkpoint, npz
 from hebblab.training.predicting import Question
 from hebblab.training.spec import RunSpec
-from hebblab.validation import Input
+from hebblab.validation import Input, Name
 
 from .. import sandboxed, submitting
 from ..auth import guarded_routes, me
+from ..following import run_view
 from ..lab import lab
 from ..views import AnswerView, ConfusionView, Items, MetricsView, RunView
 
@@ -33,6 +34,10 @@ class Stretch(Input):
     """Only the epochs after this one, for following a run."""
 
 
+class RunChanges(Input):
+    group: Name | None = None
+
+
 class RunList(Items[RunView]):
     pass
 
@@ -42,8 +47,12 @@ class RunList(Items[RunView]):
 @routes.input(Waiting, location="query", arg_name="waiting")
 @routes.output(RunView, status_code=201)
 def submit(spec: RunSpec, waiting: Waiting) -> Response:
-    """Check a spec, and queue its run."""
-    run_id = submitting.submit(lab(), me(), spec)
+    """Check a spec, and queue its run.
+
+    A request that is sent again with the same `Idempotency-Key` header gets the same run.
+    """
+    key = request.headers.get("Idempotency-Key")
+    run_id = submitting.submit(lab(), me(), spec, submitting.Once.of(key, request.get_data()))
     response = _after_waiting(run_id, waiting.wait)
     response.status_code, response.location = 201, url_for(".get_run", run_id=run_id)
     return response
@@ -65,6 +74,17 @@ def get_run(run_id: str, waiting: Waiting) -> Response:
     if waiting.wait:
         runs.get(lab().db, me(), run_id)
     return _after_waiting(run_id, waiting.wait)
+
+
+@routes.patch("/runs/<run_id>")
+@routes.input(RunChanges, arg_name="changes")
+@routes.output(RunView)
+def change_run(run_id: str, changes: RunChanges) -> Response:
+    """Submit your run to a group, or withdraw it."""
+    if "group" in changes.model_fields_set:
+        group_id = submitting.group_id(lab(), me(), changes.group)
+        runs.change(lab().db, me(), run_id, {"group_id": group_id})
+    return _after_waiting(run_id, 0)
 
 
 @routes.get("/runs/<run_id>/metrics")
@@ -126,8 +146,4 @@ def delete_run(run_id: str) -> Response:
 def _after_waiting(run_id: str, seconds: float) -> Response:
     here = lab()
     here.wait(me(), run_id, min(seconds, LONGEST_WAIT))
-    view = RunView.model_validate(runs.get(here.db, me(), run_id))
-    if view.status == "queued":
-        with here.db.read() as session:
-            view.place = fairness.place(session, run_id, here.registry.rules)
-    return jsonify(view)
+    return jsonify(run_view(here, runs.get(here.db, me(), run_id)))

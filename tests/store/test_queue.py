@@ -3,6 +3,7 @@
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -180,7 +181,7 @@ def test_a_large_checkpoint_replaces_the_last_and_deleting_frees_it_all(db, ann)
 def test_merging_chunks_changes_no_metric(db, ann):
     (run_id,) = queued(db, ann)
     lease, ends = held(db), [0, 1, 5, 400_000, 700_000, 700_003]
-    for before, last in zip(ends, ends[1:], strict=False):
+    for before, last in pairwise(ends):
         save(lease, before + 1, last)
     metrics.merge(db, run_id)
     assert scalar(db, select(func.count(Chunk.run_id))) == 2

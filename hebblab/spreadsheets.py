@@ -1,0 +1,26 @@
+"""CSV that is safe to open in a spreadsheet."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+_FORMULA_MARKS = tuple("=+-@\t\r\n\uff1d\uff0b\uff0d\uff20")
+
+
+def as_text(value: Any) -> Any:
+    """Text that a spreadsheet would take for a formula gets an apostrophe. Numbers do not."""
+    risky = isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_MARKS)
+    return f"'{value}" if risky else value
+
+
+def csv_text(rows: Iterable[Sequence[Any]]) -> Iterator[str]:
+    """The rows, a thousand at a time, with numbers at full precision."""
+    remaining = iter(rows)
+    while some := list(islice(remaining, 1000)):
+        text = io.StringIO()
+        # Quoted, text stays in one cell even where the spreadsheet splits on semicolons.
+        writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+        writer.writerows(map(as_text, row) for row in some)
+        yield text.getvalue()
