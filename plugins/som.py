@@ -133,7 +133,8 @@ class Som(Codebook[SomParams]):
         sheet = self.places - self.places.mean(axis=0)
         spreads = sheet.std(axis=0)
         longer_first = np.argsort(-spreads, kind="stable")
-        sheet = (sheet / np.where(spreads, spreads, 1))[:, longer_first]
+        # At full size a tiny map can fit exactly, and a loss rising from 0 would seem to diverge.
+        sheet = 0.9 * (sheet / np.where(spreads, spreads, 1))[:, longer_first]
         return {"W": (centre + sheet @ _principal_axes(sample, rng)).astype(np.float32)}
 
     def train(self, state: State, data: Patterns, epochs: Epochs) -> Report:

@@ -69,7 +69,7 @@ def perceptron(big, part=1.0):
 
     # One rounding that differs changes every later update, and the last weights wander.
     return Workload(
-        family="perceptron", X=X, y=y, T=T, epochs=3 if big else 1000, score=score, tolerance=0.15
+        family="perceptron", X=X, y=y, T=T, epochs=3 if big else 1000, score=score, tolerance=0.1
     )
 
 

@@ -163,3 +163,10 @@ def test_the_radii_that_it_chooses_are_recorded_and_give_the_same_bits(params, r
 def test_senseless_settings_are_refused(params, message):
     with pytest.raises(BadInput, match=message):
         train("som", "xor", **params)
+
+
+@each_mode
+def test_a_tiny_map_of_large_numbers_is_not_taken_to_diverge(mode):
+    run = train("som", [[0], [1e5]], rows=1, cols=2, mode=mode)
+    assert run.status == "succeeded"
+    assert sorted(run.predict([[0], [1e5]])["predictions"]) == [0, 1]
