@@ -119,11 +119,10 @@ def _train(
         rate = first_rate * schedules.factor(schedule, epoch, horizon, decay_to)
         if shuffle:
             chance.permute(order, seed, epoch)
+        prototypes.measure(W, inputs[order[0]], squared)
         loss = 0.0
         for step in range(len(order)):
             algebra.prefetch(inputs, inputs, order, step)  # there are no targets to fetch
-            x = inputs[order[step]]
-            prototypes.measure(W, x, squared)
             winner = prototypes.least(squared)
             loss += squared[winner]
             if share_rate:
@@ -132,7 +131,8 @@ def _train(
                     shares[unit] *= forget
                 winner = prototypes.least(squared)
                 shares[winner] += share_rate
-            prototypes.move(W, winner, x, rate)
+            x, coming = inputs[order[step]], inputs[order[min(step + 1, len(order) - 1)]]
+            prototypes.move(W, winner, rate, x, coming, squared)
         losses[epoch - first] = loss / len(order)
     return losses
 

@@ -66,32 +66,29 @@ def least(values: Floats) -> int:
 
 
 @primitive(inline=True)
-def move(packed: Floats, unit: int, x: Floats, rate: float) -> None:
-    """Move one unit by rate (x − w). A negative rate moves it away."""
-    block, own = unit // LANES, vectors.lanes() == unit % LANES
-    rates = where(own, rate, 0.0)
-    for i in range(len(x)):
-        _pulled(packed, block, i, x, rates)
+def move(
+    packed: Floats, unit: int, rate: float, x: Floats, coming: Floats, squared: Floats
+) -> None:
+    """Move one unit by rate (x − w), and in the same pass `measure` the coming pattern.
+
+    A negative rate moves it away.
+    """
+    own, rates = unit // LANES, where(vectors.lanes() == unit % LANES, rate, 0.0)
+    store(squared, own * LANES, _pull_block(packed, own, rates, x, coming))
+    for other in range(len(packed) - 1):
+        block = other + (other >= own)
+        store(squared, block * LANES, _measure_block(packed, block, coming))
 
 
 @primitive(inline=True)
 def pull(packed: Floats, rates: Floats, x: Floats, coming: Floats, squared: Floats) -> None:
-    """Move each unit by its own rate (x − w), and in the same pass `measure` the next pattern."""
+    """Move each unit by its own rate (x − w), and in the same pass `measure` the coming pattern."""
     for block in range(len(packed)):
-        rate = load(rates, block * LANES)
-        if vectors.largest(abs(rate)) == 0:
+        some = load(rates, block * LANES)
+        if vectors.largest(abs(some)) == 0:
             store(squared, block * LANES, _measure_block(packed, block, coming))
-            continue
-        a = b = c = d = splat(0.0)
-        whole = len(x) // 4 * 4
-        for i in range(0, whole, 4):
-            a = _add_square(a, _pulled(packed, block, i, x, rate) - peek(coming, i))
-            b = _add_square(b, _pulled(packed, block, i + 1, x, rate) - peek(coming, i + 1))
-            c = _add_square(c, _pulled(packed, block, i + 2, x, rate) - peek(coming, i + 2))
-            d = _add_square(d, _pulled(packed, block, i + 3, x, rate) - peek(coming, i + 3))
-        for i in range(whole, len(x)):
-            a = _add_square(a, _pulled(packed, block, i, x, rate) - peek(coming, i))
-        store(squared, block * LANES, (a + b) + (c + d))
+        else:
+            store(squared, block * LANES, _pull_block(packed, block, some, x, coming))
 
 
 @primitive(inline=True)
@@ -112,7 +109,7 @@ def neighbourhood(places: Floats, unit: int, radius: float, peak: float, rates: 
 
 @primitive(inline=True)
 def _measure_block(packed: Floats, block: int, x: Floats) -> Vector:
-    """Four sums, so that none waits for the last. `pull` adds in this order too, to keep ties."""
+    """Four sums, so that none waits for the last. `_pull_block` adds alike, to keep ties."""
     a = b = c = d = splat(0.0)
     whole = len(x) // 4 * 4
     for i in range(0, whole, 4):
@@ -122,6 +119,20 @@ def _measure_block(packed: Floats, block: int, x: Floats) -> Vector:
         d = _add_square(d, load(packed, (block, i + 3, 0)) - peek(x, i + 3))
     for i in range(whole, len(x)):
         a = _add_square(a, load(packed, (block, i, 0)) - peek(x, i))
+    return (a + b) + (c + d)
+
+
+@primitive(inline=True)
+def _pull_block(packed: Floats, block: int, rates: Vector, x: Floats, coming: Floats) -> Vector:
+    a = b = c = d = splat(0.0)
+    whole = len(x) // 4 * 4
+    for i in range(0, whole, 4):
+        a = _add_square(a, _pulled(packed, block, i, x, rates) - peek(coming, i))
+        b = _add_square(b, _pulled(packed, block, i + 1, x, rates) - peek(coming, i + 1))
+        c = _add_square(c, _pulled(packed, block, i + 2, x, rates) - peek(coming, i + 2))
+        d = _add_square(d, _pulled(packed, block, i + 3, x, rates) - peek(coming, i + 3))
+    for i in range(whole, len(x)):
+        a = _add_square(a, _pulled(packed, block, i, x, rates) - peek(coming, i))
     return (a + b) + (c + d)
 
 

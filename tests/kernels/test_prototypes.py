@@ -22,8 +22,9 @@ def move_nearest(packed, x, rate):
     squared = prototypes.blank(packed)
     prototypes.measure(packed, x, squared)
     winner = prototypes.least(squared)
-    prototypes.move(packed, winner, x, rate)
-    return winner, squared
+    after = prototypes.blank(packed)
+    prototypes.move(packed, winner, rate, x, x, after)
+    return winner, squared, after
 
 
 @primitive
@@ -75,12 +76,13 @@ def test_a_pattern_beyond_measure_still_goes_to_a_unit_that_exists(value):
 def test_only_the_nearest_unit_moves(units, width, rate):
     W, x = cloud(units, width), cloud(1, width, seed=1)[0]
     packed = prototypes.pack(W)
-    winner, squared = move_nearest(packed, x, rate)
+    winner, squared, after = move_nearest(packed, x, rate)
     expected = cdist([x], W, "sqeuclidean")[0]
     np.testing.assert_allclose(squared[:units], expected, rtol=1e-5)
     assert winner == expected.argmin()
     W[winner] += rate * (x - W[winner])
     np.testing.assert_allclose(unpacked(packed, W), W, atol=1e-6)
+    np.testing.assert_array_equal(after, move_nearest(packed, x, 0.0)[1])
 
 
 @given(units, widths)
