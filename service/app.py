@@ -22,13 +22,26 @@ from .routes import (
     health,
     operating,
     people,
+    predicting,
     rules,
     runs,
     sharing,
 )
 
 PREFIX = "/api/v1"
-_RESOURCES = (rules, datasets, runs, compare, sharing, entrance, account, groups, people, operating)
+_RESOURCES = (
+    rules,
+    datasets,
+    runs,
+    predicting,
+    compare,
+    sharing,
+    entrance,
+    account,
+    groups,
+    people,
+    operating,
+)
 _HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'self'; "
@@ -66,7 +79,7 @@ def create_app(lab: Lab) -> APIFlask:
         app.register_blueprint(resource.routes, url_prefix=PREFIX)
     pages.install(app, lab)
     problems.install(app)
-    openapi.install(app, lab.registry)
+    openapi.install(app, lab)
     app.after_request(_guarded)
     return app
 

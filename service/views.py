@@ -39,28 +39,6 @@ class RuleView(View):
     """The JSON Schema of its settings."""
 
 
-class ColumnView(View):
-    model_config = ConfigDict(extra="allow")
-
-    name: str
-    type: Literal["number", "category", "text", "date"]
-    missing: int
-
-
-class DatasetView(View):
-    model_config = ConfigDict(extra="allow")
-
-    id: str
-    name: str
-    owner: str | None
-    """Empty for a built-in dataset."""
-    created: datetime | None
-    hash: str
-    rows: int
-    columns: list[ColumnView]
-    notices: list[str]
-
-
 class RunView(View):
     id: str
     name: str | None
@@ -108,14 +86,6 @@ class ConfusionView(View):
     train: ConfusionTable | None = None
     validation: ConfusionTable | None = None
     test: ConfusionTable | None = None
-
-
-class AnswerView(View):
-    predictions: list[Any]
-    outputs: list[Any]
-    details: dict[str, list[Any]]
-    notices: list[str]
-    generated: list[list[Any]] | None = None
 
 
 class Curve(View):

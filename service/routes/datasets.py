@@ -1,6 +1,8 @@
 """Uploading, describing and deleting datasets."""
 
+from datetime import datetime
 from pathlib import PurePosixPath
+from typing import Literal
 
 from apiflask.fields import UploadFile
 from flask import Response, jsonify, request
@@ -17,7 +19,7 @@ from hebblab.validation import Input, Name
 
 from ..auth import guarded_routes, me
 from ..lab import lab
-from ..views import DatasetView, Items
+from ..views import Items, View
 
 routes = guarded_routes("datasets")
 
@@ -35,6 +37,28 @@ class Upload(Input, ReadOptions):
 class DatasetSearch(Paging):
     builtin: bool = False
     """List the built-in datasets in place of uploaded ones."""
+
+
+class ColumnView(View):
+    model_config = ConfigDict(extra="allow")
+
+    name: str
+    type: Literal["number", "category", "text", "date"]
+    missing: int
+
+
+class DatasetView(View):
+    model_config = ConfigDict(extra="allow")
+
+    id: str
+    name: str
+    owner: str | None
+    """Empty for a built-in dataset."""
+    created: datetime | None
+    hash: str
+    rows: int
+    columns: list[ColumnView]
+    notices: list[str]
 
 
 class DatasetList(Items[DatasetView]):

@@ -7,15 +7,14 @@ from pydantic import Field
 from hebblab.comparing import thinned
 from hebblab.store import finding, metrics, runs
 from hebblab.training.checkpoint import Checkpoint, npz
-from hebblab.training.predicting import Question
 from hebblab.training.spec import RunSpec
 from hebblab.validation import Input, Name
 
-from .. import sandboxed, submitting
+from .. import submitting
 from ..auth import guarded_routes, me
 from ..following import run_view
 from ..lab import lab
-from ..views import AnswerView, ConfusionView, Items, MetricsView, RunView
+from ..views import ConfusionView, Items, MetricsView, RunView
 
 routes = guarded_routes("runs")
 
@@ -114,17 +113,6 @@ def get_weights(run_id: str) -> Response:
     weights = Checkpoint.from_bytes(runs.checkpoint(lab().db, run.id)).weights
     headers = {"Content-Disposition": f'attachment; filename="{run.id}.npz"'}
     return Response(npz(weights), mimetype="application/octet-stream", headers=headers)
-
-
-@routes.post("/runs/<run_id>/predict")
-@routes.input(Question, arg_name="question")
-@routes.output(AnswerView)
-def predict(run_id: str, question: Question) -> Response:
-    """Put new inputs to a run's network."""
-    here, user = lab(), me()
-    stored = runs.checkpoint(here.db, runs.get(here.db, user, run_id).id)
-    answer = here.pool.call(user.id, sandboxed.predict, here.settings.plugins_dir, stored, question)
-    return Response(answer, mimetype="application/json")
 
 
 @routes.post("/runs/<run_id>/cancel")
