@@ -42,7 +42,7 @@ def _learn_pattern(
     step: algebra.Step,
     lowest: int,
 ) -> float:
-    """Learn one pattern, and give its loss. Matrices below layer `lowest` are left to the caller."""
+    """Learn a pattern, and give its loss. Matrices below layer `lowest` are the caller's job."""
     for k in range(1, net.depth + 1):
         here = rows(net, activity, k, 1)
         if k >= lowest:
@@ -56,13 +56,9 @@ def _learn_pattern(
     while k >= lowest:
         W, below = layer(net, net.weights, k)[0], rows(net, activity, k - 1, 1)
         if k > 1:
-            algebra.matvec(below.deltas, W, deltas)
+            algebra.matvec(below.deltas, W, deltas[0])
             activations.times_slope(net.hidden, below.nets, below.outputs, below.deltas)
-        if step.momentum:
-            V = layer(net, velocity, k)[0]
-            algebra.add_outer_with_momentum(W, V, step, below.outputs, deltas)
-        else:
-            algebra.add_outer(W, step, below.outputs, deltas)
+        algebra.add_outer_with_momentum(W, layer(net, velocity, k)[0], step, below.outputs, deltas)
         k, deltas = k - 1, below.deltas
     if lesson.course.bias:
         biases, last = halves(net, net.weights)[1], halves(net, velocity)[1]

@@ -2,9 +2,11 @@
 
 from typing import Annotated, Literal, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
-from hebblab.plugin import Epochs, Params, algebra, chance, primitive, schedules
+from hebblab.plugin import Epochs, Floats, Params, algebra, chance, primitive, schedules
 
 BatchSize = Annotated[int, Field(ge=1, le=10**9)] | Literal["all"]
 HIGHEST_RATE = 1e12
@@ -13,8 +15,8 @@ HIGHEST_RATE = 1e12
 class DescentParams(Params):
     learning_rate: float | None = Field(None, gt=0, le=HIGHEST_RATE)
     """The size of a step, in the first epoch. By default it is chosen to suit the data."""
-    schedule: schedules.Schedule = "constant"
-    """How the rate falls from epoch to epoch."""
+    schedule: schedules.Schedule | None = None
+    """How the rate falls from epoch to epoch. By default, a rate that you give stays constant."""
     decay_to: float = Field(0.01, gt=0, le=1)
     """The fraction of the rate that a falling schedule leaves in the last epoch."""
     weight_decay: float = Field(0.0, ge=0, le=1e6)
@@ -42,7 +44,8 @@ class Course(NamedTuple):
 
 def course(p: DescentParams, epochs: Epochs, momentum: float = 0.0) -> Course:
     """The course of these epochs, once the rule has chosen its rate."""
-    assert p.learning_rate is not None
+    assert p.learning_rate
+    assert p.schedule
     rates = float(p.learning_rate), schedules.code(p.schedule), p.decay_to, p.weight_decay, momentum
     return Course(*rates, p.shuffle, p.bias, epochs.first, epochs.horizon, epochs.seed)
 
@@ -50,6 +53,11 @@ def course(p: DescentParams, epochs: Epochs, momentum: float = 0.0) -> Course:
 def patterns_in_batch(batch_size: BatchSize, patterns: int) -> int:
     """How many patterns a full batch has."""
     return patterns if batch_size == "all" else min(batch_size, patterns)
+
+
+def squared_lengths(rows: Floats) -> NDArray[np.float64]:
+    """‖x‖² for each row."""
+    return np.asarray(np.einsum("pi,pi->p", rows, rows, dtype=np.float64))
 
 
 @primitive(inline=True)

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from hebblab.plugin import (
-    BadInput,
     Coding,
     Epochs,
     Floats,
@@ -37,6 +36,8 @@ _WEIGHTS = {
 
 
 class ElmanParams(TransferParams):
+    activation: activations.UnitName = "tanh"
+    """The hidden units' transfer function."""
     hidden: int = Field(32, ge=1, le=10_000)
     """The number of hidden units, and so of context units."""
     bptt: int = Field(1, ge=1, le=100_000)
@@ -90,12 +91,13 @@ class Elman(Rule[ElmanParams, Sequences]):
 
     def start(self, data: Sequences, rng: np.random.Generator) -> State:
         self.transfers.check_targets(data.targets)
-        self.choose(learning_rate=0.01)
-        gains = {"W_context": 0.5}
-        return {
-            name: self.transfers.first_weights(rng, shape, gains.get(name, 1.0))
-            for name, shape in self.shapes(*data.sizes).items()
-        }
+        (inputs, outputs), hidden = data.sizes, self.params.hidden
+        squares = descent.squared_lengths(data.inputs) if data.inputs.ndim == 2 else np.ones(1)
+        self.choose(learning_rate=self._usual_rate(len(data), float(squares.max())))
+        W_in, b_hidden = self.transfers.first_layer(rng, hidden, inputs, float(squares.mean()))
+        W_context, _ = self.transfers.first_layer(rng, hidden, hidden, 4.0 * hidden)
+        W_out, b_out = self.transfers.first_layer(rng, outputs, hidden, targets=data.targets)
+        return dict(zip(_WEIGHTS, (W_in, W_context, b_hidden, W_out, b_out), strict=True))
 
     def train(self, state: State, data: Sequences, epochs: Epochs) -> Report:
         lesson = recurrent.Lesson(
@@ -131,6 +133,15 @@ class Elman(Rule[ElmanParams, Sequences]):
         values = ", or scale the values" if data.inputs.ndim > 1 else ""
         return f"Lower the learning rate ({self.params.learning_rate:g}){window}{values}."
 
+    def _usual_rate(self, steps: int, largest_square: float) -> float:
+        window, load = min(self.params.bptt, steps), self.params.hidden + largest_square + 1
+        if self.transfers.loss.cross_entropy:
+            # Short data can afford bold steps, and need them.
+            rate = min(4.0, max(0.4, 20 / steps**0.5)) / (load * max(1.0, window / 8) ** 0.5)
+        else:
+            rate = 2 * self.transfers.steepest_rate / (load * window)
+        return float(f"{rate:.2g}")
+
     def _network(
         self, weights: tuple[Floats, ...], context: Floats | None = None
     ) -> recurrent.Network:
@@ -152,7 +163,7 @@ class Elman(Rule[ElmanParams, Sequences]):
         targets: NDArray[Any] | None = None,
         context: Floats | None = None,
     ) -> tuple[Prediction, float, Floats]:
-        """The prediction or else, given targets, the summed loss; and the last hidden activation."""
+        """The prediction or, given targets, the summed loss; and the last hidden activation."""
         net = self._network(tuple(algebra.padded(state[name].T) for name in _WEIGHTS), context)
         steps, rows = _steps(state, 1), len(inputs) if targets is None else 0
         outputs, winners = np.empty((rows, len(steps.target)), np.float32), np.empty(rows, np.int32)

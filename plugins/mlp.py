@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Annotated, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from hebblab.plugin import (
@@ -22,7 +23,7 @@ from hebblab.plugin import (
     hookimpl,
 )
 
-from . import backprop, descent, layered, sparse_inputs
+from . import backprop, descent, layered, shallow, sparse_inputs
 from .transfers import TransferParams, Transfers
 
 
@@ -42,7 +43,7 @@ class Mlp(Rule[MlpParams, Patterns]):
 
     With a₀ for the inputs, f for a layer's transfer function and δ for −∂loss/∂n:
 
-        nₖ = Wₖ aₖ₋₁ + bₖ        aₖ = f(nₖ)        δₖ = f′(nₖ) × Wₖ₊₁ᵀ δₖ₊₁
+        nₖ = Wₖ aₖ₋₁ + bₖ        aₖ = f(nₖ)        δₖ = f'(nₖ) × Wₖ₊₁ᵀ δₖ₊₁
         ΔWₖ = rate (δₖ aₖ₋₁ᵀ − weight_decay Wₖ) + momentum × last ΔWₖ
 
     `squared` is ½ Σ (t − a)² for a pattern, so books that descend e² have half our rate. A batch
@@ -53,7 +54,7 @@ class Mlp(Rule[MlpParams, Patterns]):
     Params = MlpParams
     tasks = ("classification", "regression")
     epochs = 500
-    variants = ({}, {"batch_size": 2})
+    variants = ({}, {"batch_size": 2}, {"hidden": []})
 
     def __init__(self, params: MlpParams, problem: Problem) -> None:
         super().__init__(params, problem)
@@ -87,15 +88,16 @@ class Mlp(Rule[MlpParams, Patterns]):
 
     def start(self, data: Patterns, rng: np.random.Generator) -> State:
         self.transfers.check_targets(data.targets)
-        squares = np.einsum("pi,pi->p", data.inputs, data.inputs, dtype=np.float64)
-        self.choose(learning_rate=self._usual_rate(squares, len(data)))
-        # Large inputs get small weights, or every unit would start saturated.
-        gains = {"W1": 1 / max(1.0, float(squares.mean() / data.inputs.shape[1]) ** 0.5)}
-        shapes = self.shapes(data.inputs.shape[1], data.targets.shape[1])
-        state = {
-            name: self.transfers.first_weights(rng, shape, gains.get(name, 1.0))
-            for name, shape in shapes.items()
-        }
+        sizes = [data.inputs.shape[1], *self.params.hidden, data.targets.shape[1]]
+        squares = descent.squared_lengths(data.inputs)
+        self.choose(learning_rate=self._usual_rate(sizes, squares))
+        state: State = {}
+        for k, (senders, units) in enumerate(pairwise(sizes), 1):
+            targets = data.targets if k == len(sizes) - 1 else None
+            layer = self.transfers.first_layer(
+                rng, units, senders, squares.mean() * (k == 1), targets
+            )
+            state[f"W{k}"], state[f"b{k}"] = layer
         return state | {n + m: np.zeros_like(w) for m in self._memories for n, w in state.items()}
 
     def train(self, state: State, data: Patterns, epochs: Epochs) -> Report:
@@ -121,6 +123,8 @@ class Mlp(Rule[MlpParams, Patterns]):
                 sparse_inputs.lists(inputs * sparse),
             )
             backprop.by_batch(net, memory, activity, lesson, batch, downhill, lists)
+        elif shallow.fits([inputs, *p.hidden, data.targets.shape[1]], net.output):
+            shallow.by_pattern(net, velocity, activity, lesson, shallow.room(p.hidden[0]))
         elif sparse and not p.weight_decay:
             idle = sparse_inputs.idle(inputs, len(data), momentum)
             backprop.by_sparse_pattern(net, velocity, activity, lesson, idle)
@@ -155,8 +159,22 @@ class Mlp(Rule[MlpParams, Patterns]):
             return "_mean", "_square"
         return ("_change",) if self.params.momentum else ()
 
-    def _usual_rate(self, squares, patterns: int) -> float:
-        return 0.01
+    def _usual_rate(self, sizes: list[int], squares: NDArray[np.float64]) -> float:
+        """A rate for layers of these sizes, and patterns with these squared lengths."""
+        p, patterns = self.params, len(squares)
+        batch = descent.patterns_in_batch(p.batch_size, patterns)
+        if p.optimizer == "adam":
+            rate = min(0.03, 1 / max(sizes[:-1]), batch / patterns)
+            return float(f"{rate / (sizes[0] if self.problem.targets == 'values' else 1):.2g}")
+        # The sharpest bend in the loss grows with what a layer's units receive.
+        load = max(float(np.quantile(squares, 0.99)), *(n / 2 for n in sizes[1:-1]), 1) + 1
+        rate = self.transfers.steepest_rate / load
+        if self.problem.targets == "values":
+            # The more inputs there are, the sooner the network goes on to fit the noise.
+            rate = min(rate, batch * max(0.05 / sizes[0] ** 2, 0.1 / patterns))
+        else:
+            rate *= min(batch, 16) ** 0.5
+        return float(f"{rate * (1 - (p.momentum or 0.0)):.2g}")
 
     def _network(self, state: State) -> tuple[layered.Layout, layered.Network]:
         above = [len(state[f"b{k}"]) for k in range(1, len(self.params.hidden) + 2)]

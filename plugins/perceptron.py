@@ -1,7 +1,7 @@
 """Rosenblatt's perceptron."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,10 +22,12 @@ from hebblab.plugin import (
     chance,
     hookimpl,
     kernel,
+    primitive,
 )
 
 from . import single_layer, survivors
 from .single_layer import Layer
+from .survivors import Examples, Keeper
 
 
 class PerceptronParams(Params):
@@ -48,7 +50,8 @@ class Perceptron(Rule[PerceptronParams, Patterns]):
 
     For inputs x and targets t, from W = 0 and b = 0:
 
-        n = W x + b        a = 1 if n ≥ 0, else 0        ΔW = rate (t − a) xᵀ        Δb = rate (t − a)
+        n = W x + b                 a = 1 if n ≥ 0, else 0
+        ΔW = rate (t − a) xᵀ        Δb = rate (t − a)
 
     With ±1 coding or a margin θ, t is ±1 and a unit errs when t n ≤ θ, so n = 0 is always an error.
     It then adds rate × t x. Predicting ignores the margin.
@@ -89,16 +92,13 @@ class Perceptron(Rule[PerceptronParams, Patterns]):
     def train(self, state: State, data: Patterns, epochs: Epochs) -> Report:
         p = self.params
         one_class = self.problem.targets == "classes"
+        examples = Examples(
+            algebra.read_only(data.inputs), algebra.read_only(data.targets), sum(self.levels) / 2
+        )
+        learning = Learning(p.learning_rate, p.margin, self._dead_zone, p.bias, p.shuffle)
         with survivors.keeping(p.variant, state, epochs.first, one_class) as (layer, keeper):
             errors = _train(
-                layer,
-                algebra.read_only(data.inputs),
-                algebra.read_only(data.targets),
-                sum(self.levels) / 2,
-                (p.learning_rate, p.margin),
-                (p.coding == "bipolar" or p.margin > 0, p.bias, p.shuffle),
-                keeper,
-                (epochs.first, epochs.count, epochs.seed),
+                layer, examples, learning, keeper, epochs.first, epochs.count, epochs.seed
             )
         return Report({"train_loss": errors / len(data)}, settled=not errors[-1])
 
@@ -111,57 +111,78 @@ class Perceptron(Rule[PerceptronParams, Patterns]):
     def loss(self, state: State, data: Patterns) -> float:
         nets = single_layer.nets(state, data.inputs)
         on = data.targets >= sum(self.levels) / 2
-        if self.params.coding == "bipolar" or self.params.margin:
+        if self._dead_zone:
             wrong = np.where(on, nets, -nets) <= self.params.margin
         else:
             wrong = (nets >= 0) != on
         return float(wrong.any(axis=1).mean())
 
+    @property
+    def _dead_zone(self) -> bool:
+        return self.params.coding == "bipolar" or self.params.margin > 0
+
+
+class Learning(NamedTuple):
+    """The settings, as the kernel takes them. With a `dead_zone`, a net input of 0 is an error."""
+
+    rate: float
+    margin: float
+    dead_zone: bool
+    bias: bool
+    shuffle: bool
+
+
+@primitive(inline=True)
+def _epoch(
+    layer: Layer,
+    examples: Examples,
+    order: algebra.Places,
+    how: Learning,
+    keeper: Keeper,
+    sums: Floats,
+) -> int:
+    """Present each pattern once, and count those on which a unit erred."""
+    (W, b), (inputs, targets, midpoint) = layer, examples
+    errors = last_change = 0
+    for position, p in enumerate(order):
+        algebra.prefetch(inputs, targets, order, position)
+        x, erred = inputs[p], False
+        single_layer.weigh(sums, W, x)
+        for j in range(len(W)):
+            net, t = sums[j] + b[j], np.float32(2 * (targets[p, j] >= midpoint) - 1)
+            if t * net > np.float32(how.margin) or (net == 0 and t > 0 and not how.dead_zone):
+                continue
+            if keeper.variant and not erred:
+                survivors.offer(keeper, layer, examples, position - last_change)
+            erred, last_change = True, position
+            change = np.float32(how.rate) * t
+            algebra.add_scaled(W[j], change, x)
+            if how.bias:
+                b[j] += change
+        errors += erred
+    if keeper.variant:
+        survivors.close(keeper, layer, examples, len(order) - last_change)
+    return errors
+
 
 @kernel
 def _train(
     layer: Layer,
-    inputs: Floats,
-    targets: Floats,
-    midpoint: float,
-    sizes: tuple[float, float],
-    switches: tuple[bool, bool, bool],
-    keeper: survivors.Keeper,
-    epochs: tuple[int, int, int],
+    examples: Examples,
+    how: Learning,
+    keeper: Keeper,
+    first: int,
+    count: int,
+    seed: int,
 ) -> NDArray[np.float64]:
-    """Count the patterns that were wrong in each epoch, up to the first epoch with none."""
-    W, b = layer
-    rate, margin = np.float32(sizes[0]), np.float32(sizes[1])
-    dead_zone, bias, shuffle = switches
-    first, count, seed = epochs
-    order = np.arange(len(inputs), dtype=np.int32)
-    errors = np.zeros(count)
+    """The errors in each epoch, up to the first epoch with none."""
+    order = np.arange(len(examples.inputs), dtype=np.int32)
+    errors, sums = np.zeros(count), np.empty_like(layer.b)
     for epoch in range(count):
-        if shuffle:
+        if how.shuffle:
             chance.permute(order, seed, first + epoch)
-        wrong = last_change = 0
-        for position in range(len(order)):
-            algebra.prefetch(inputs, targets, order, position)
-            x, erred = inputs[order[position]], False
-            for j in range(len(W)):
-                t = np.float32(1.0 if targets[order[position], j] >= midpoint else -1.0)
-                net = algebra.dot(W[j], x) + b[j]
-                if t * net > margin or (net == 0 and t > 0 and not dead_zone):
-                    continue
-                if keeper.variant and not erred:
-                    survivors.offer(
-                        keeper, layer, inputs, targets, midpoint, position - last_change
-                    )
-                    last_change = position
-                erred = True
-                algebra.add_scaled(W[j], rate * t, x)
-                if bias:
-                    b[j] += rate * t
-            wrong += erred
-        if keeper.variant:
-            survivors.close(keeper, layer, inputs, targets, midpoint, len(order) - last_change)
-        errors[epoch] = wrong
-        if not wrong:
+        errors[epoch] = _epoch(layer, examples, order, how, keeper, sums)
+        if not errors[epoch]:
             return errors[: epoch + 1]
     return errors
 

@@ -32,7 +32,7 @@ class Stream(NamedTuple):
 
 
 class Steps(NamedTuple):
-    """Padded room for a window of steps. `states[i]` is step i's context, and the next its result."""
+    """Padded room for a window of steps. Step i takes `states[i]` to `states[i + 1]`."""
 
     states: Floats
     nets: Floats
@@ -128,7 +128,7 @@ def by_step(net: Network, steps: Steps, lesson: Lesson) -> None:
                 activations.apply(net.hidden, nets, state)
                 _emit(net, steps, state)
                 loss += _judge(net, lesson.targets, t, steps, 0)
-                algebra.matvec(deltas, net.W_out, steps.output_deltas)
+                algebra.matvec(deltas, net.W_out, steps.output_deltas[0])
                 activations.times_slope(net.hidden, nets, state, deltas)
                 algebra.add_outer(net.W_out, step, state, steps.output_deltas)
                 if step.decay:
@@ -140,7 +140,7 @@ def by_step(net: Network, steps: Steps, lesson: Lesson) -> None:
 
 @kernel
 def by_window(net: Network, steps: Steps, lesson: Lesson) -> None:
-    """Backpropagation through time: learn after every window of steps, from the sum of its losses."""
+    """Backpropagation through time: learn from the summed loss of each window of steps."""
     size = len(steps.nets)
     for epoch in range(len(lesson.losses)):
         step, loss = descent.begin_epoch(lesson.course, epoch, lesson.order), 0.0

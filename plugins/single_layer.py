@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hebblab.plugin import Floats, Patterns, State, algebra, kernel
+from hebblab.plugin import Floats, Patterns, State, algebra, kernel, primitive
 
 WEIGHTS = {"W": ("outputs", "inputs"), "b": ("outputs",)}
 
@@ -30,8 +30,19 @@ def nets(state: State, inputs: Floats) -> Floats:
     return result
 
 
+@primitive(inline=True)
+def weigh(sums: Floats, W: Floats, x: Floats) -> None:
+    """sums = W x, for a `sums` as long as the padded biases."""
+    if len(W) == 1:
+        sums[0] = algebra.dot(W[0], x)
+    else:
+        algebra.matvec(sums, W, x)
+
+
 @kernel
 def _nets(layer: Layer, inputs: Floats, result: Floats) -> None:
+    sums = np.empty_like(layer.b)
     for p in range(len(inputs)):
+        weigh(sums, layer.W, inputs[p])
         for j in range(len(layer.W)):
-            result[p, j] = algebra.dot(layer.W[j], inputs[p]) + layer.b[j]
+            result[p, j] = sums[j] + layer.b[j]

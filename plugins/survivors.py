@@ -15,11 +15,19 @@ from numpy.typing import NDArray
 
 from hebblab.plugin import Floats, State, algebra, primitive
 
-from .single_layer import Layer
+from .single_layer import Layer, weigh
 
 PLAIN, POCKET, AVERAGED = range(3)
 _CODES = {"plain": PLAIN, "pocket": POCKET, "averaged": AVERAGED}
 _LONGEST_RUN, _FEWEST_WRONG, _PRESENTED = range(3)
+
+
+class Examples(NamedTuple):
+    """The training patterns. A target means on if it reaches the `midpoint`."""
+
+    inputs: Floats
+    targets: Floats
+    midpoint: float
 
 
 class Keeper(NamedTuple):
@@ -62,27 +70,23 @@ def keeping(
 
 
 @primitive
-def offer(
-    keeper: Keeper, layer: Layer, inputs: Floats, targets: Floats, midpoint: float, run: int
-) -> None:
+def offer(keeper: Keeper, layer: Layer, examples: Examples, run: int) -> None:
     """Consider weights that are about to change, having survived `run` presentations."""
     if keeper.variant == AVERAGED:
         keeper.counts[_PRESENTED] += run
         _blend(keeper.kept, 1.0, float(run), layer)
     elif run > keeper.counts[_LONGEST_RUN]:
         keeper.counts[_LONGEST_RUN] = run
-        _try_pocket(keeper, layer, inputs, targets, midpoint)
+        _try_pocket(keeper, layer, examples)
 
 
 @primitive
-def close(
-    keeper: Keeper, layer: Layer, inputs: Floats, targets: Floats, midpoint: float, run: int
-) -> None:
+def close(keeper: Keeper, layer: Layer, examples: Examples, run: int) -> None:
     """Consider the weights that end an epoch."""
     if keeper.variant == AVERAGED:
-        offer(keeper, layer, inputs, targets, midpoint, run)
+        offer(keeper, layer, examples, run)
     else:
-        _try_pocket(keeper, layer, inputs, targets, midpoint)
+        _try_pocket(keeper, layer, examples)
 
 
 @primitive(inline=True)
@@ -94,14 +98,14 @@ def _blend(kept: NDArray[np.float64], keep: float, share: float, layer: Layer) -
 
 
 @primitive
-def _try_pocket(
-    keeper: Keeper, layer: Layer, inputs: Floats, targets: Floats, midpoint: float
-) -> None:
-    wrong = 0
+def _try_pocket(keeper: Keeper, layer: Layer, examples: Examples) -> None:
+    inputs, targets, midpoint = examples
+    wrong, sums = 0, np.empty_like(layer.b)
     for p in range(len(inputs)):
+        weigh(sums, layer.W, inputs[p])
         winner, top, erred = 0, -np.inf, False
         for j in range(len(layer.W)):
-            net = algebra.dot(layer.W[j], inputs[p]) + layer.b[j]
+            net = sums[j] + layer.b[j]
             erred |= (net >= 0) != (targets[p, j] >= midpoint)
             if net > top:
                 winner, top = j, net

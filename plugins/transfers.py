@@ -14,7 +14,7 @@ _Corner = tuple[_Number, _Number]
 
 
 class TransferParams(DescentParams):
-    activation: activations.UnitName = "tanh"
+    activation: activations.UnitName = "logistic"
     """The hidden units' transfer function."""
     output_activation: activations.Name | None = None
     """By default `softmax` for classes, `linear` for values, and `logistic` for on/off targets."""
@@ -25,7 +25,7 @@ class TransferParams(DescentParams):
     error_tolerance: float = Field(0.0, ge=0, le=1e12)
     """An output's error counts as 0 when it is smaller than this."""
     init_range: float | None = Field(None, ge=0, le=1e6)
-    """Draw the first weights and biases uniformly within ± this, in place of Glorot's ranges."""
+    """The first weights and biases are uniform within ± this. By default it suits each layer."""
 
 
 class Transfers:
@@ -45,7 +45,8 @@ class Transfers:
         entropy = output == "softmax" or (output == "logistic" and not p.output_activation)
         loss = p.loss or ("cross_entropy" if entropy else "squared")
         self.loss = activations.Loss(loss == "cross_entropy", p.error_tolerance)
-        self.chosen = {"output_activation": output, "loss": loss}
+        schedule = "constant" if p.learning_rate else "linear"
+        self.chosen = {"output_activation": output, "loss": loss, "schedule": schedule}
         self._params, self._problem = p, problem
         self._check(output)
 
@@ -96,6 +97,13 @@ class Transfers:
             name = "binary_cross_entropy"
         return f"{name}_beyond_{self.loss.tolerance:g}" if self.loss.tolerance else name
 
+    @property
+    def steepest_rate(self) -> float:
+        """A rate that the output units bear well, if the vector they receive has length 1."""
+        if self.loss.cross_entropy or self.output.kind == activations.TANH:
+            return 2.0
+        return 10.0 if self.output.kind in (activations.LOGISTIC, activations.SOFTMAX) else 0.5
+
     def notices(self, hidden_layers: bool) -> tuple[str, ...]:
         """Say so if a transfer function lets no gradient through."""
         used = (self.hidden, self.output) if hidden_layers else (self.output,)
@@ -106,15 +114,27 @@ class Transfers:
             "do not learn. Use 'logistic', 'tanh' or 'softmax' to train those weights.",
         )
 
-    def first_weights(
-        self, rng: np.random.Generator, shape: tuple[int, ...], gain: float = 1.0
-    ) -> Floats:
-        """A matrix within `gain` times Glorot's range, or biases of 0, unless a range is set."""
-        limit = self._params.init_range
-        if len(shape) == 1 and (limit is None or not self._params.bias):
-            return np.zeros(shape, np.float32)
-        limit = gain * (6 / sum(shape)) ** 0.5 if limit is None else limit
-        return rng.uniform(-limit, limit, shape).astype(np.float32)
+    def first_layer(
+        self,
+        rng: np.random.Generator,
+        units: int,
+        senders: int,
+        squares: float = 0.0,
+        targets: Floats | None = None,
+    ) -> tuple[Floats, Floats]:
+        """A layer's first weights and biases.
+
+        `squares` is the mean ‖x‖² of the data, if it receives them. Only outputs have `targets`.
+        """
+        p = self._params
+        gain = 2 if targets is None and self.hidden.kind == activations.LOGISTIC else 1
+        # Large inputs get small weights, or every unit would start saturated.
+        usual = gain * (3 / max(senders, squares)) ** 0.5, gain * (3 / senders) ** 0.5
+        limit, spread = usual if p.init_range is None else (p.init_range, p.init_range)
+        W, b = rng.uniform(-limit, limit, (units, senders)), rng.uniform(-spread, spread, units)
+        if p.init_range is None and targets is not None and self._problem.targets == "values":
+            b = targets.mean(0, np.float64) if self.output.kind == activations.LINEAR else b
+        return W.astype(np.float32), (b if p.bias else np.zeros(units)).astype(np.float32)
 
 
 def _usual_output(p: TransferParams, problem: Problem) -> activations.Name:

@@ -10,6 +10,7 @@ from hebblab.plugin import (
     Epochs,
     Floats,
     Patterns,
+    Problem,
     Report,
     Review,
     Rule,
@@ -51,6 +52,10 @@ class WidrowHoff(Rule[WidrowHoffParams, Patterns]):
     name = "widrow_hoff"
     Params = WidrowHoffParams
     tasks = ("classification", "regression")
+
+    def __init__(self, params: WidrowHoffParams, problem: Problem) -> None:
+        super().__init__(params, problem)
+        self.choose(schedule="constant")
 
     @property
     def coding(self) -> Coding:
@@ -110,7 +115,7 @@ class WidrowHoff(Rule[WidrowHoffParams, Patterns]):
     def stable_rate(self, data: Patterns) -> float:
         """The rate below which the weights cannot blow up."""
         p = self.params
-        squares = np.einsum("pi,pi->p", data.inputs, data.inputs, dtype=np.float64) + p.bias
+        squares = descent.squared_lengths(data.inputs) + p.bias
         shares = 1 / np.maximum(squares, _SMALLEST_SQUARE) if p.normalized else np.ones(len(data))
         if self._batch(data) == len(data):
             curvature = _largest_eigenvalue(data.inputs, shares / len(data), p.bias)
@@ -158,9 +163,8 @@ def _train(
             algebra.prefetch(inputs, targets, order, position)
             x, rate = inputs[order[position]], np.float32(step.rate)
             if normalized:
-                rate = np.float32(
-                    step.rate / max(algebra.dot(x, x) + course.bias, _SMALLEST_SQUARE)
-                )
+                square = np.float64(algebra.dot(x, x)) + course.bias
+                rate = np.float32(step.rate / np.maximum(square, _SMALLEST_SQUARE))
             for j in range(len(W)):
                 error = (targets[order[position], j] - b[j]) - algebra.dot(W[j], x)
                 loss += np.float64(error) ** 2

@@ -109,23 +109,28 @@ def _evaluate(f: Transfer, nets: Floats, outputs: Floats, units: int) -> None:
 
 
 @primitive(inline=True)
+def output(f: Transfer, n: Vector) -> Vector:
+    """f(n) for a vector of units."""
+    if f.kind == LOGISTIC:
+        return exponentials.logistic(n)
+    if f.kind == TANH:
+        return exponentials.tanh(n)
+    if f.kind == RAMP:
+        n = f.gain * n + f.offset
+        return where(n < f.low, f.low, where(n > f.high, f.high, n))
+    if f.kind == THRESHOLD:
+        return where(n >= 0.0, f.high, f.low)
+    if f.kind == GAUSSIAN:
+        return exponentials.exp(-(n * n))
+    return n
+
+
+@primitive(inline=True)
 def apply(f: Transfer, nets: Floats, outputs: Floats) -> None:
     """outputs = f(nets), unit by unit, for padded arrays of any shape."""
     at = 0
     while at < nets.size:
-        n = load(nets, at)
-        if f.kind == LOGISTIC:
-            n = exponentials.logistic(n)
-        elif f.kind == TANH:
-            n = exponentials.tanh(n)
-        elif f.kind == RAMP:
-            n = f.gain * n + f.offset
-            n = where(n < f.low, f.low, where(n > f.high, f.high, n))
-        elif f.kind == THRESHOLD:
-            n = where(n >= 0.0, f.high, f.low)
-        elif f.kind == GAUSSIAN:
-            n = exponentials.exp(-(n * n))
-        store(outputs, at, n)
+        store(outputs, at, output(f, load(nets, at)))
         at += LANES
 
 
@@ -181,7 +186,8 @@ def report(f: Transfer, nets: Floats, outputs: Floats, row: Floats) -> int:
 
 
 @primitive(inline=True)
-def _slope(f: Transfer, n: Vector, a: Vector) -> Vector:
+def slope(f: Transfer, n: Vector, a: Vector) -> Vector:
+    """f'(n) for a vector of units whose outputs are a."""
     if f.kind == LOGISTIC:
         return a - a * a
     if f.kind == SOFTMAX:
@@ -197,10 +203,10 @@ def _slope(f: Transfer, n: Vector, a: Vector) -> Vector:
 
 @primitive(inline=True)
 def times_slope(f: Transfer, nets: Floats, outputs: Floats, deltas: Floats) -> None:
-    """deltas ×= f′(nets), unit by unit, for padded arrays of any shape."""
+    """deltas ×= f'(nets), unit by unit, for padded arrays of any shape."""
     at = 0
     while at < nets.size:
-        store(deltas, at, load(deltas, at) * _slope(f, load(nets, at), load(outputs, at)))
+        store(deltas, at, load(deltas, at) * slope(f, load(nets, at), load(outputs, at)))
         at += LANES
 
 
@@ -216,6 +222,28 @@ class Loss(NamedTuple):
 
 
 @primitive(inline=True)
+def _compare(
+    f: Transfer, loss: Loss, n: Vector, a: Vector, t: Vector, real: Vector, log_sum: Vector
+) -> tuple[Vector, Vector]:
+    """The losses and deltas of a vector of units, in the `real` lanes.
+
+    −ln a is worked out from the net inputs, so that it is right even where a rounds to 0.
+    """
+    error = t - a
+    if not loss.cross_entropy:
+        part, delta = 0.5 * error * error, error * slope(f, n, a)
+    elif f.kind == SOFTMAX:
+        part, delta = t * (log_sum - n), error
+    else:
+        surer = where(n > 0.0, a, 1.0 - a)
+        part, delta = (where(n > 0.0, 1.0, 0.0) - t) * n - exponentials.log(surer), error
+    if loss.tolerance:
+        small = abs(error) < loss.tolerance
+        part, delta = where(small, 0.0, part), where(small, 0.0, delta)
+    return where(real, part, 0.0), where(real, delta, 0.0)
+
+
+@primitive(inline=True)
 def judge(
     f: Transfer, loss: Loss, nets: Floats, outputs: Floats, targets: Floats, deltas: Floats
 ) -> float:
@@ -223,27 +251,35 @@ def judge(
     units = len(targets)
     losses = shared = log_sum = splat(0.0)
     if loss.cross_entropy and f.kind == SOFTMAX:
-        # −ln a comes from the net inputs, so that it is right even where a rounds to 0.
         log_sum = _top(nets, units) - exponentials.log(splat(_top(outputs, units)))
     at = 0
     while at < units:
         n, a, t = load(nets, at), load(outputs, at), load_first(targets, at, units - at)
-        error = t - a
-        ignored = abs(error) < where(lanes() < units - at, loss.tolerance, inf)
-        if not loss.cross_entropy:
-            part, delta = 0.5 * error * error, error * _slope(f, n, a)
-        elif f.kind == SOFTMAX:
-            part, delta = t * (log_sum - n), error
-        else:
-            surer = where(n > 0.0, a, 1.0 - a)
-            part, delta = (where(n > 0.0, 1.0, 0.0) - t) * n - exponentials.log(surer), error
-        delta = where(ignored, 0.0, delta)
+        part, delta = _compare(f, loss, n, a, t, lanes() < units - at, log_sum)
         store(deltas, at, delta)
-        losses += where(ignored, 0.0, part)
-        shared += delta
-        at += LANES
+        losses, shared, at = losses + part, shared + delta, at + LANES
     if f.kind == SOFTMAX and not loss.cross_entropy:
         pull = total(shared)
         for at in range(0, units, LANES):
             store(deltas, at, load(deltas, at) - pull * load(outputs, at))
     return total(losses)  # type: ignore[no-any-return]
+
+
+@primitive(inline=True)
+def judge_vector(f: Transfer, loss: Loss, n: Vector, targets: Floats) -> tuple[float, Vector]:
+    """The loss and deltas, straight from the net inputs, of a layer that fits in one vector.
+
+    f may be any function but `winner`.
+    """
+    real, log_sum = lanes() < len(targets), n
+    if f.kind == SOFTMAX:
+        top = largest(where(real, n, -inf))
+        shares = where(real, exponentials.exp(n - top), 0.0)
+        whole = splat(total(shares))
+        a, log_sum = shares / whole, top + exponentials.log(whole)
+    else:
+        a = output(f, n)
+    part, delta = _compare(f, loss, n, a, load_first(targets, 0, len(targets)), real, log_sum)
+    if f.kind == SOFTMAX and not loss.cross_entropy:
+        delta -= total(delta) * a
+    return total(part), delta

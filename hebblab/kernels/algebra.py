@@ -16,7 +16,7 @@ from hebblab.kernels.padding import (
     width,
     working_copies,
 )
-from hebblab.kernels.steps import Step, adam_step, momentum_step
+from hebblab.kernels.steps import Step, adam_step, momentum_step, move, move_plainly
 from hebblab.kernels.strips import (
     Places,
     Sparse,
@@ -48,6 +48,8 @@ __all__ = [
     "matmul",
     "matvec",
     "momentum_step",
+    "move",
+    "move_plainly",
     "nonzeros",
     "padded",
     "padded_zeros",
@@ -58,6 +60,7 @@ __all__ = [
     "sparse_add_outer_with_momentum",
     "sparse_vecmat",
     "vecmat",
+    "vectors",
     "width",
     "window",
     "working_copies",
@@ -75,12 +78,14 @@ def dot(w: Floats, x: Floats) -> np.float32:
         a, b = b, a + load(w, at) * load(x, at)
         at += LANES
     if at < len(x):
-        a += load_first(w, at, len(x) - at) * load_first(x, at, len(x) - at)
+        # A masked load cannot take its numbers from a store that is still in flight.
+        part = load(w, at) if at + LANES <= len(w) else load_first(w, at, len(x) - at)
+        a += where(lanes() < len(x) - at, part, 0.0) * load_first(x, at, len(x) - at)
     return np.float32(vectors.total(a + b))
 
 
 @primitive(inline=True)
-def add_scaled(w: Floats, factor: float, x: Floats) -> None:
+def add_scaled(w: Floats, factor: float | np.float32, x: Floats) -> None:
     """w += factor x, over the length of x. It is quickest when w is padded."""
     at = 0
     while at + LANES <= len(x):
@@ -139,7 +144,7 @@ def copy(out: Floats, x: Floats) -> None:
 
 @primitive(inline=True)
 def matvec(out: Floats, W: Floats, x: Floats) -> None:
-    """out = W x. All three are padded."""
+    """out = W x. `out` and W are padded, and x may have any length."""
     last = len(W) - 1
     for first in range(0, len(W), LANES):
         sums = vectors.zeros(1)
@@ -147,14 +152,15 @@ def matvec(out: Floats, W: Floats, x: Floats) -> None:
         while i < min(first + LANES, len(W)):
             a = b = c = d = vectors.zeros(1)
             at = 0
-            while at < W.shape[1]:
-                part = load(x, at)
+            while at < len(x):
+                part = load(x, at) if at + LANES <= len(x) else load_first(x, at, len(x) - at)
                 a += part * load(W, (i, at))
                 b += part * load(W, (min(i + 1, last), at))
                 c += part * load(W, (min(i + 2, last), at))
                 d += part * load(W, (min(i + 3, last), at))
                 at += LANES
-            sums = where(lanes() >= i - first, vectors.totals(a, b, c, d), sums)
+            four = vectors.add_groups(vectors.interleaved_sums(a, b, c, d))
+            sums = where(lanes() >= i - first, four, sums)
             i += 4
         store(out, first, where(lanes() < len(W) - first, sums, 0.0))
 

@@ -19,6 +19,9 @@ _OPTIONS = {
     "nogil": True,
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract", "nsz", "arcp"},
+    # Left unsaid, these two would be inherited from whichever caller was compiled first.
+    "forceinline": False,
+    "_nrt": True,
 }
 
 
@@ -46,5 +49,5 @@ def primitive(function: F | None = None, *, inline: bool = False) -> Any:
     arrays that it may return are those that `algebra.window` makes.
     """
     lean = {"forceinline": True, "_nrt": False, "no_cfunc_wrapper": True}
-    decorate = register_jitable(**_OPTIONS, **lean) if inline else numba.njit(**_OPTIONS)
+    decorate = register_jitable(**_OPTIONS | lean) if inline else numba.njit(**_OPTIONS)
     return decorate(function) if function else decorate

@@ -8,35 +8,36 @@ _WHOLE = 2.0**23  # from here up a float32's last bit is worth 1, so adding it r
 
 
 @primitive(inline=True)
-def _exp_parts(x: Vector) -> tuple[Vector, Vector]:
-    """2ⁿ and eʳ − 1, where x = n ln 2 + r. Terms are paired so that few wait on one another."""
-    x = where(x < -88.0, -88.0, x)
-    x = where(x > 88.0, 88.0, x)
-    exponent = x * (1 / _LN2) + (_WHOLE + 127)
-    r = x - (exponent - (_WHOLE + 127)) * _LN2
+def _exp_parts(x: Vector, k: float) -> tuple[Vector, Vector]:
+    """2ⁿ and eʳ − 1, where k x = n ln 2 + r. Terms are paired so that few wait on one another."""
+    limit = 88 / abs(k)
+    x = where(x < -limit, -limit, x)
+    x = where(x > limit, limit, x)
+    exponent = x * (k / _LN2) + (_WHOLE + 127)
+    r = (exponent - (_WHOLE + 127)) * -_LN2 + k * x
     r2 = r * r
     low, high = 0.49999231 + 0.16667114 * r, 0.04189012 + 0.00831252 * r
-    return shift_bits(exponent, 23), (r + r2 * low) + (r2 * r2) * high
+    return shift_bits(exponent, 23), r2 * (r2 * high + low) + r
 
 
 @primitive(inline=True)
 def exp(x: Vector) -> Vector:
     """eˣ. It is 0 below −88, and stops growing at 88."""
-    power, rest = _exp_parts(x)
+    power, rest = _exp_parts(x, 1.0)
     return power * rest + power
 
 
 @primitive(inline=True)
 def logistic(x: Vector) -> Vector:
     """1 / (1 + e⁻ˣ)."""
-    power, rest = _exp_parts(-x)
+    power, rest = _exp_parts(x, -1.0)
     return 1.0 / (power * rest + (power + 1.0))
 
 
 @primitive(inline=True)
 def tanh(x: Vector) -> Vector:
     """(e²ˣ − 1) / (e²ˣ + 1)."""
-    power, rest = _exp_parts(x + x)
+    power, rest = _exp_parts(x, 2.0)
     return (power * rest + (power - 1.0)) / (power * rest + (power + 1.0))
 
 

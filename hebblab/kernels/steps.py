@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from hebblab.kernels.compiling import primitive
 from hebblab.kernels.padding import Floats
-from hebblab.kernels.vectors import LANES, Vector, load, sqrt, store, where
+from hebblab.kernels.vectors import LANES, Vector, load, load_like, sqrt, store, where
+
+Index = int | tuple[int, int]
 
 _SECOND_MOMENTUM = 0.999
 _EPSILON = 1e-8
@@ -28,14 +30,32 @@ def flushed(v: Vector) -> Vector:
 
 
 @primitive(inline=True)
+def move_plainly(w: Floats, at: Index, step: Step, x: Vector, y: Vector) -> Vector:
+    """Step one vector of w without momentum, and return it. x y is the rate times the direction."""
+    old = load_like(w, at, y)
+    new = x * y + (old - step.decay * old)
+    store(w, at, new)
+    return new
+
+
+@primitive(inline=True)
+def move(w: Floats, last: Floats, at: Index, step: Step, x: Vector, y: Vector) -> Vector:
+    """The same, with momentum if the step has any. `last` then holds the last change."""
+    if not step.momentum:
+        return move_plainly(w, at, step, x, y)
+    old = load_like(w, at, y)
+    change = x * y + (step.momentum * load_like(last, at, y) - step.decay * old)
+    store(last, at, flushed(change))
+    store(w, at, old + change)
+    return old + change
+
+
+@primitive(inline=True)
 def momentum_step(w: Floats, last: Floats, step: Step, downhill: Floats, patterns: int) -> None:
-    """Step w along the mean of `downhill`. `last` holds its last change."""
+    """Step w along the mean of `downhill`. With momentum, `last` holds its last change."""
     rate, at = step.rate / patterns, 0
     while at < w.size:
-        old = load(w, at)
-        change = rate * load(downhill, at) + (step.momentum * load(last, at) - step.decay * old)
-        store(w, at, old + change)
-        store(last, at, flushed(change))
+        move(w, last, at, step, rate, load(downhill, at))
         at += LANES
 
 

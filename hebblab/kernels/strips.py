@@ -14,13 +14,14 @@ from numpy.typing import NDArray
 
 from hebblab.kernels.compiling import primitive
 from hebblab.kernels.padding import Floats
-from hebblab.kernels.steps import Step, flushed
+from hebblab.kernels.steps import Step, flushed, move, move_plainly
 from hebblab.kernels.vectors import (
     LANES,
     Vector,
     load_like,
     peek,
     scratch,
+    size,
     store,
     window,
     zeros,
@@ -50,9 +51,11 @@ def _in_strips(body: Callable[Concatenate[Vector, int, P], None]) -> Callable[P,
         while at + _STRIP <= end:
             strip(zeros(_WIDE), at, *arguments)
             at += _STRIP
-        while at < end:
+        if _WIDE > 2 and at + 2 * LANES <= end:
+            strip(zeros(2), at, *arguments)
+            at += 2 * LANES
+        if at < end:
             strip(zeros(1), at, *arguments)
-            at += LANES
 
     whole.__qualname__, whole.__doc__ = f"{body.__qualname__}_in_strips", body.__doc__
     return primitive(inline=True)(whole)  # type: ignore[return-value]
@@ -79,9 +82,9 @@ def vecmat(zero: Vector, at: int, out: Floats, start: Floats, x: Floats, W: Floa
 @_in_strips
 def add_outer(zero: Vector, at: int, W: Floats, step: Step, x: Floats, y: Floats) -> None:
     """Step W along xᵀ y, without momentum."""
-    part, keep = step.rate * load_like(y, at, zero), np.float32(1.0 - step.decay)
+    part = step.rate * load_like(y, at, zero)
     for i in range(len(W)):
-        store(W, (i, at), peek(x, i) * part + keep * load_like(W, (i, at), zero))
+        move_plainly(W, (i, at), step, peek(x, i), part)
 
 
 @_in_strips
@@ -89,12 +92,9 @@ def add_outer_then_vecmat(
     zero: Vector, at: int, W: Floats, step: Step, x: Floats, y: Floats, out: Floats, z: Floats
 ) -> None:
     """`add_outer`, then out += z W, in one pass over W."""
-    part, keep = step.rate * load_like(y, at, zero), np.float32(1.0 - step.decay)
-    a, b = load_like(out, at, zero), zero
+    part, a, b = step.rate * load_like(y, at, zero), load_like(out, at, zero), zero
     for i in range(len(W)):
-        w = peek(x, i) * part + keep * load_like(W, (i, at), zero)
-        store(W, (i, at), w)
-        a, b = b, a + peek(z, i) * w
+        a, b = b, a + peek(z, i) * move_plainly(W, (i, at), step, peek(x, i), part)
     store(out, at, a + b)
 
 
@@ -102,14 +102,10 @@ def add_outer_then_vecmat(
 def add_outer_with_momentum(
     zero: Vector, at: int, W: Floats, V: Floats, step: Step, x: Floats, y: Floats
 ) -> None:
-    """Step W along xᵀ y. V holds its last change."""
+    """Step W along xᵀ y. With momentum, V holds its last change."""
     part = step.rate * load_like(y, at, zero)
     for i in range(len(W)):
-        w = load_like(W, (i, at), zero)
-        carried = step.momentum * load_like(V, (i, at), zero) - step.decay * w
-        change = peek(x, i) * part + carried
-        store(W, (i, at), w + change)
-        store(V, (i, at), flushed(change))
+        move(W, V, (i, at), step, peek(x, i), part)
 
 
 @_in_strips
@@ -161,7 +157,7 @@ def _multiply(
     room: Floats,
 ) -> None:
     """C = keep C + A B, six rows at a time. `steps` move down and along A."""
-    columns = _STRIP if at + _STRIP <= C.shape[1] else LANES
+    columns = size(zero)
     down, along = steps
     for first in range(0, depth, _DEPTH):
         block = window(room, 0, (min(_DEPTH, depth - first), columns))

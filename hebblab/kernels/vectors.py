@@ -13,6 +13,7 @@ from typing import Any, TypeAlias, cast
 import numba
 from llvmlite import ir
 from numba.core import cgutils, codegen, types
+from numba.core.types.containers import BaseTuple, UniTuple
 from numba.core.typing import templates
 from numba.extending import intrinsic, lower_builtin, models, register_model
 from numba.np.arrayobj import populate_array
@@ -30,7 +31,7 @@ _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _FUSE = ("contract",)  # any flag also keeps Numba from adding its own, which would reorder sums
 
 
-class _Lanes(types.Type):  # type: ignore[misc]
+class _Lanes(types.Type):
     def __init__(self, count: int, mask: bool = False) -> None:
         self.count, self.mask = count, mask
         self.llvm = ir.VectorType(ir.IntType(1) if mask else _FLOAT, count)
@@ -67,7 +68,7 @@ class _Writer:
         """The place that the first two arguments, an array and an index, point to."""
         kind, index = self.types[:2]
         array = self.context.make_array(kind)(self.context, self.builder, self.values[0])
-        if isinstance(index, types.BaseTuple):
+        if isinstance(index, BaseTuple):
             place = cgutils.get_item_pointer(
                 self.context, self.builder, kind, array, self.indices(1)
             )
@@ -107,7 +108,7 @@ class _Writer:
         return array._getvalue()
 
     def indices(self, argument: int) -> list[Any]:
-        wanted = types.UniTuple(types.intp, len(self.types[argument]))
+        wanted = UniTuple(types.intp, len(self.types[argument]))
         return list(cgutils.unpack_tuple(self.builder, self.number(argument, wanted)))
 
 
@@ -133,6 +134,12 @@ def zeros(_: Any, count: Any) -> Any:
 
 
 @_intrinsic
+def size(_: Any, vector: Any) -> Any:
+    """The number of lanes."""
+    return _code(types.int64(vector), lambda w: ir.IntType(64)(vector.count))
+
+
+@_intrinsic
 def splat(_: Any, value: Any) -> Any:
     """The value in every lane."""
     return _code(_ONE(value), lambda w: w.vector(0))
@@ -142,6 +149,13 @@ def splat(_: Any, value: Any) -> Any:
 def lanes(_: Any) -> Any:
     """0, 1, 2, …"""
     return _code(_ONE(), lambda w: _ONE.llvm([float(i) for i in range(LANES)]))
+
+
+@_intrinsic
+def lane(_: Any, vector: Any, index: Any) -> Any:
+    """The lane with a constant index, in every lane."""
+    places = [index.literal_value] * LANES
+    return _code(_ONE(_ONE, index), lambda w: w.pick(w.values[0], w.values[0], places))
 
 
 @_intrinsic
@@ -335,15 +349,21 @@ def largest(_: Any, vector: Any) -> Any:
 
 
 @_intrinsic
-def totals(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
-    """The sums of four vectors, over and over: Σa, Σb, Σc, Σd, Σa, …"""
+def interleaved_sums(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """In each group of four lanes, that group's Σa, Σb, Σc and Σd."""
 
     def write(w: _Writer) -> Any:
-        def join(x: Any, y: Any, bit: int) -> Any:
-            own = [i + LANES * bool(i & bit) for i in range(LANES)]
-            return w.add(w.pick(x, y, own), w.pick(x, y, [i ^ bit for i in own]))
+        def join(x: Any, y: Any, order: tuple[int, ...]) -> Any:
+            low = [group + i for group in range(0, LANES, 4) for i in order]
+            return w.add(w.pick(x, y, low), w.pick(x, y, [i + 2 for i in low]))
 
-        pairs = join(w.values[0], w.values[1], 1), join(w.values[2], w.values[3], 1)
-        return w.fold(join(*pairs, 2), w.add, keep=4)
+        ab, cd = (join(w.values[i], w.values[i + 1], (0, LANES, 1, LANES + 1)) for i in (0, 2))
+        return join(ab, cd, (0, 1, LANES, LANES + 1))
 
     return _code(_ONE(_ONE, _ONE, _ONE, _ONE), write)
+
+
+@_intrinsic
+def add_groups(_: Any, vector: Any) -> Any:
+    """The sum of all the groups of four lanes, in every group."""
+    return _code(_ONE(_ONE), lambda w: w.fold(w.values[0], w.add, keep=4))
