@@ -9,7 +9,17 @@ from hebblab.data import limits
 from hebblab.plugin import Scale
 
 _OPTIONS = {
-    "dataset": ("target", "features", "task", "test", "validation", "scale", "monitor"),
+    "dataset": (
+        "target",
+        "features",
+        "task",
+        "test",
+        "folds",
+        "fold",
+        "validation",
+        "scale",
+        "monitor",
+    ),
     "inputs": ("targets", "task"),
     "sequences": ("targets", "task"),
 }
@@ -34,6 +44,11 @@ class DataSpec(BaseModel):
     test: float | str | None = None
     """The fraction of the rows to hold out for testing, or another dataset's id. By default, 0.2
     for a supervised rule on a table."""
+    folds: int | None = Field(None, ge=2, le=limits.ROWS)
+    """For cross-validation, in place of `test`: the number of parts that the seed cuts the rows
+    into."""
+    fold: int | None = Field(None, ge=0)
+    """The part to test on, from 0 to `folds` − 1."""
     validation: float | str | None = None
     """The fraction of the rows to score after each epoch, or another dataset's id."""
     scale: Scale | None = None
@@ -75,6 +90,16 @@ class DataSpec(BaseModel):
                 f"`{name}` applies only to a `dataset`. Inline data are used as typed, with their "
                 f"`targets`: leave `{name}` out, or upload the data as a file"
             )
+        return self
+
+    @model_validator(mode="after")
+    def _one_fold(self) -> Self:
+        if self.folds is None and self.fold is None:
+            return self
+        if self.folds is None or self.fold is None or self.fold >= self.folds:
+            raise ValueError("give `folds` together with a `fold` from 0 to `folds` − 1")
+        if self.test:
+            raise ValueError("`folds` takes the place of `test`. Leave one of them out")
         return self
 
     @property

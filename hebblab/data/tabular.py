@@ -11,7 +11,7 @@ from hebblab.data.drafts import SUPERVISED, UNSUPERVISED, Draft, among, check_cl
 from hebblab.data.encoding import Encoding
 from hebblab.data.parts import Selection
 from hebblab.data.spec import DataSpec
-from hebblab.data.splits import FEW_VALUES, Split, rows_needed
+from hebblab.data.splits import FEW_VALUES, Split, rows_needed, strata
 from hebblab.data.typed import shown
 from hebblab.errors import BadInput, choices, listing
 from hebblab.plugin import Problem, Task
@@ -61,7 +61,9 @@ def draft_table(
 
     selections = {
         part: Selection(_DATASET, features, labelled(dataset), some)
-        for part, some in split.shuffled(rows, target).items()
+        for part, some in split.parts(
+            rows, strata([target] if target else []), None, ordered=False
+        ).items()
     }
     hashes = [dataset.hash]
     needed = [column.name for column in features] + ([target.name] if target and taught else [])
@@ -246,8 +248,8 @@ def _split(
     """`test` is the default fraction. A part that is another dataset takes no rows from this."""
     asked = {
         part: 0.0 if isinstance(given, str) else given
-        for part, given in (("test", spec.test), ("validation", spec.validation))
-        if given is not None
+        for part in ("test", "validation", "folds", "fold")
+        if (given := getattr(spec, part)) is not None
     }
     for kept in earlier.splits if earlier else ():
         if kept.dataset != dataset.hash:
@@ -257,9 +259,10 @@ def _split(
                 raise BadInput(
                     f"data.{part}",
                     "so that no row trained on is ever held out, `from_run` keeps its split of "
-                    f"this dataset, in which this is {getattr(kept, part):g}. Leave it out.",
+                    f"this dataset, in which this is {getattr(kept, part)}. Leave it out.",
                 )
         return kept
+    test = 0 if spec.folds else test
     if test and "test" not in asked and rows < rows_needed(test):
         notices.append(f"{rows} rows are too few to hold any out, so there are no test scores.")
         test = 0
@@ -268,13 +271,17 @@ def _split(
         test=asked.get("test", test),
         validation=asked.get("validation", 0),
         seed=seed,
+        folds=spec.folds,
+        fold=spec.fold,
     )
 
 
 def _filled(spec: DataSpec, split: Split) -> DataSpec:
     return spec.model_copy(
         update={
-            "test": spec.test or split.test,
+            "test": spec.test or (None if split.folds else split.test),
+            "folds": split.folds,
+            "fold": split.fold,
             "validation": spec.validation or split.validation,
             "monitor": spec.monitor or [],
         }
@@ -296,7 +303,7 @@ def _draft_symbols(
     split = _split(spec, dataset, dataset.declared.test or 0, dataset.rows, seed, earlier, [])
     selections = {
         part: Selection(_DATASET, symbols, symbols, rows, np.array([0, len(rows)]), ahead=1)
-        for part, rows in split.in_order(np.arange(dataset.rows - 1)).items()
+        for part, rows in split.parts(np.arange(dataset.rows - 1), None, None, ordered=True).items()
     }
     spec = _filled(spec, split).model_copy(update={"scale": "none"})
     return Draft(spec, Problem("sequence", "classes"), selections, dataset.hash, split=split)
