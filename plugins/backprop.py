@@ -72,35 +72,39 @@ def _spared(step: algebra.Step) -> algebra.Step:
 
 
 @kernel
-def by_pattern(net: Network, velocity: Floats, activity: Activity, lesson: Lesson) -> None:
-    """Gradient descent after every pattern."""
-    x, order = rows(net, activity, 0, 1).outputs, lesson.order
-    for epoch in range(len(lesson.losses)):
-        step, loss = descent.begin_epoch(lesson.course, epoch, order), 0.0
-        for position in range(len(order)):
-            algebra.prefetch(lesson.inputs, lesson.targets, order, position)
-            algebra.copy(x, lesson.inputs[order[position]])
-            loss += _learn_pattern(net, velocity, activity, lesson, order[position], step, 1)
-        lesson.losses[epoch] = loss / len(order)
-
-
-@kernel
-def by_sparse_pattern(
+def by_pattern(
     net: Network, velocity: Floats, activity: Activity, lesson: Lesson, idle: sparse_inputs.Idle
 ) -> None:
-    """The same without weight decay, touching only the weights of inputs that are not 0."""
-    (W, b), V = layer(net, net.weights, 1), layer(net, velocity, 1)[0]
-    first, order = rows(net, activity, 1, 1), lesson.order
+    """Gradient descent after every pattern. Inputs are sparse if there is an `idle` record."""
     for epoch in range(len(lesson.losses)):
-        step, loss = descent.begin_epoch(lesson.course, epoch, order), 0.0
-        for position in range(len(order)):
-            algebra.prefetch(lesson.inputs, lesson.targets, order, position)
-            x = algebra.nonzeros(idle.values, idle.places, lesson.inputs[order[position]])
+        step = descent.begin_epoch(lesson.course, epoch, lesson.order)
+        lesson.losses[epoch] = _pattern_epoch(net, velocity, activity, lesson, idle, step)
+
+
+@primitive(inline=True)
+def _pattern_epoch(
+    net: Network,
+    velocity: Floats,
+    activity: Activity,
+    lesson: Lesson,
+    idle: sparse_inputs.Idle,
+    step: algebra.Step,
+) -> float:
+    (W, b), V = layer(net, net.weights, 1), layer(net, velocity, 1)[0]
+    first, order, sparse, loss = rows(net, activity, 1, 1), lesson.order, len(idle.values) > 0, 0.0
+    for position, p in enumerate(order):
+        algebra.prefetch(lesson.inputs, lesson.targets, order, position)
+        x = algebra.nonzeros(idle.values, idle.places, lesson.inputs[p, : len(idle.values)])
+        if sparse:
             sparse_inputs.net_input(first.nets, x, W, b, V, step, idle, position)
-            loss += _learn_pattern(net, velocity, activity, lesson, order[position], step, 2)
+        else:
+            algebra.copy(rows(net, activity, 0, 1).outputs, lesson.inputs[p])
+        loss += _learn_pattern(net, velocity, activity, lesson, p, step, 2 if sparse else 1)
+        if sparse:
             sparse_inputs.learn(W, V, step, x, first.deltas, idle)
+    if sparse:
         sparse_inputs.catch_up(W, V, step, idle, len(order))
-        lesson.losses[epoch] = loss / len(order)
+    return loss / len(order)
 
 
 @kernel
@@ -145,15 +149,18 @@ def _present(
     lists: sparse_inputs.Lists,
 ) -> float:
     """Pass a chunk of patterns forward, set the outputs' deltas, and sum the losses."""
-    (first, patterns), order, sparse = chunk, lesson.order, len(lists.sizes) > 0
+    (first, patterns), order, sparse = chunk, lesson.order, len(lists.values) > 0
+    (W, b), nets = layer(net, net.weights, 1), rows(net, activity, 1, patterns).nets
     for p in range(patterns):
         algebra.prefetch(lesson.inputs, lesson.targets, order, first + p)
         x = lesson.inputs[order[first + p]]
         if sparse:
-            W, b = layer(net, net.weights, 1)
-            sparse_inputs.present(rows(net, activity, 1, patterns).nets[p], x, W, b, lists, p)
+            sparse_inputs.add_pattern(lists, p, x)
+            algebra.copy(nets[p], b)
         else:
             algebra.copy(rows(net, activity, 0, patterns).outputs[p], x)
+    if sparse:
+        algebra.sparse_matmul(nets, lists.chunk, W)
     layered.forward(net, activity, patterns, sparse)
     (n, a, deltas), loss = rows(net, activity, net.depth, patterns), 0.0
     for p in range(patterns):
@@ -179,8 +186,8 @@ def _backward(
         )
         G, g = layer(net, downhill, k)
         algebra.add_rows(g, keep, deltas)
-        if k == 1 and len(lists.sizes):
-            sparse_inputs.gradient(G, keep, lists, deltas)
+        if k == 1 and len(lists.values):
+            algebra.sparse_flipped_matmul(G, keep, lists.chunk, deltas)
         else:
             algebra.matmul(G, keep, below.outputs, deltas, patterns, True, False)
         if k > 1:

@@ -125,11 +125,10 @@ class Mlp(Rule[MlpParams, Patterns]):
             backprop.by_batch(net, memory, activity, lesson, batch, downhill, lists)
         elif shallow.fits([inputs, *p.hidden, data.targets.shape[1]], net.output):
             shallow.by_pattern(net, velocity, activity, lesson, shallow.room(p.hidden[0]))
-        elif sparse and not p.weight_decay:
-            idle = sparse_inputs.idle(inputs, len(data), momentum)
-            backprop.by_sparse_pattern(net, velocity, activity, lesson, idle)
         else:
-            backprop.by_pattern(net, velocity, activity, lesson)
+            sparse = sparse and not p.weight_decay  # decay moves every weight at every step
+            idle = sparse_inputs.idle(inputs * sparse, len(data) * sparse, momentum)
+            backprop.by_pattern(net, velocity, activity, lesson, idle)
         for packed, suffix in zip([net.weights, *memories], ["", *self._memories], strict=True):
             layout.unpack(packed, state, suffix)
         return Report({"train_loss": lesson.losses})

@@ -37,7 +37,7 @@ class Idle(NamedTuple):
 
 
 def idle(inputs: int, patterns: int, momentum: float) -> Idle:
-    """The record for an epoch of this many patterns."""
+    """The record for an epoch of this many patterns. With no inputs, it stands for dense data."""
     fades = np.cumprod(np.full(patterns, momentum))
     fades[fades < 1e-30] = 0
     powers = np.vstack([(1, 0), np.column_stack([fades, fades.cumsum()])]).astype(np.float32)
@@ -93,11 +93,9 @@ def catch_up(W: Floats, V: Floats, step: algebra.Step, idle: Idle, now: int) -> 
 
 
 class Lists(NamedTuple):
-    """For each input, the patterns of a chunk in which it is not 0, and its values there."""
+    """A chunk's inputs, and room to list one pattern's."""
 
-    sizes: algebra.Places
-    patterns: algebra.Places
-    entries: Floats
+    chunk: algebra.SparseColumns
     values: Floats
     places: algebra.Places
 
@@ -105,31 +103,17 @@ class Lists(NamedTuple):
 def lists(inputs: int) -> Lists:
     """Empty lists. With no inputs, they stand for dense data."""
     shape, values = (inputs, CHUNK + 16), algebra.padded_zeros(inputs)  # spread over cache sets
-    by_input = np.zeros(inputs, np.int32), np.empty(shape, np.int32), np.empty(shape, np.float32)
-    return Lists(*by_input, values, np.zeros(len(values), np.int32))
+    chunk = np.zeros(inputs, np.int32), np.empty(shape, np.int32), np.empty(shape, np.float32)
+    return Lists(algebra.SparseColumns(*chunk), values, np.zeros(len(values), np.int32))
 
 
 @primitive(inline=True)
-def present(out: Floats, row: Floats, W: Floats, b: Floats, lists: Lists, pattern: int) -> None:
-    """out = row W + b, and the row joins the lists."""
-    x = algebra.nonzeros(lists.values, lists.places, row)
-    algebra.copy(out, b)
-    algebra.sparse_vecmat(out, x, W)
+def add_pattern(lists: Lists, pattern: int, inputs: Floats) -> None:
+    """Add a row to the chunk. Row 0 starts a new one."""
+    x, (sizes, rows, values) = algebra.nonzeros(lists.values, lists.places, inputs), lists.chunk
+    for i in range(0 if pattern else len(sizes)):
+        sizes[i] = 0
     for k in range(len(x.values)):
-        i = np.uint32(x.places[k])
-        size = np.uint32(lists.sizes[i])
-        lists.patterns[i, size], lists.entries[i, size] = pattern, x.values[k]
-        lists.sizes[i] = size + 1
-
-
-@primitive(inline=True)
-def gradient(G: Floats, keep: float, lists: Lists, deltas: Floats) -> None:
-    """G = keep G + inputsᵀ deltas, where `keep` is 0 or 1. It empties the lists."""
-    for i in range(len(G)):
-        if not keep:
-            algebra.clear(G[i])
-        column = algebra.Sparse(
-            algebra.window(lists.entries[i], 0, (lists.sizes[i],)), lists.patterns[i]
-        )
-        algebra.sparse_vecmat(G[i], column, deltas)
-        lists.sizes[i] = 0
+        column = np.uint32(x.places[k])
+        size = np.uint32(sizes[column])
+        rows[column, size], values[column, size], sizes[column] = pattern, x.values[k], size + 1

@@ -7,6 +7,7 @@
 import numpy as np
 
 from hebblab.kernels import vectors
+from hebblab.kernels.blocks import SparseColumns, matmul, sparse_flipped_matmul, sparse_matmul
 from hebblab.kernels.compiling import primitive
 from hebblab.kernels.padding import (
     Floats,
@@ -23,7 +24,6 @@ from hebblab.kernels.strips import (
     add_outer,
     add_outer_then_vecmat,
     add_outer_with_momentum,
-    matmul,
     sparse_add_outer,
     sparse_add_outer_with_momentum,
     sparse_vecmat,
@@ -34,6 +34,7 @@ from hebblab.kernels.vectors import LANES, lanes, load, load_first, store, where
 __all__ = [
     "Places",
     "Sparse",
+    "SparseColumns",
     "Step",
     "adam_step",
     "add_outer",
@@ -41,7 +42,6 @@ __all__ = [
     "add_outer_with_momentum",
     "add_rows",
     "add_scaled",
-    "clear",
     "copy",
     "dot",
     "drain",
@@ -58,6 +58,8 @@ __all__ = [
     "scale",
     "sparse_add_outer",
     "sparse_add_outer_with_momentum",
+    "sparse_flipped_matmul",
+    "sparse_matmul",
     "sparse_vecmat",
     "vecmat",
     "vectors",
@@ -104,13 +106,6 @@ def scale(w: Floats, factor: float) -> None:
     """Multiply a padded array of any shape by a factor."""
     for at in range(0, w.size, LANES):
         store(w, at, factor * load(w, at))
-
-
-@primitive(inline=True)
-def clear(w: Floats) -> None:
-    """Set a padded array of any shape to 0."""
-    for at in range(0, w.size, LANES):
-        store(w, at, vectors.zeros(1))
 
 
 @primitive(inline=True)

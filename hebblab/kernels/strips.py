@@ -20,10 +20,7 @@ from hebblab.kernels.vectors import (
     Vector,
     load_like,
     peek,
-    scratch,
-    size,
     store,
-    window,
     zeros,
 )
 
@@ -31,8 +28,8 @@ P = ParamSpec("P")
 Places = NDArray[np.int32]
 
 _WIDE = 4 if LANES == 16 else 2  # six strips of sums must fit in the registers
-_STRIP = _WIDE * LANES
-_DEPTH = 128  # this many rows of a strip fit in the first-level cache
+STRIP = _WIDE * LANES
+"""The most columns in a strip."""
 
 
 class Sparse(NamedTuple):
@@ -42,15 +39,15 @@ class Sparse(NamedTuple):
     places: Places
 
 
-def _in_strips(body: Callable[Concatenate[Vector, int, P], None]) -> Callable[P, None]:
+def in_strips(body: Callable[Concatenate[Vector, int, P], None]) -> Callable[P, None]:
     """Run `body` over all the columns of its first array, in the widest strips that fit."""
     strip: Any = primitive(inline=True)(body)
 
     def whole(*arguments: Any) -> None:
         at, end = 0, arguments[0].shape[-1]
-        while at + _STRIP <= end:
+        while at + STRIP <= end:
             strip(zeros(_WIDE), at, *arguments)
-            at += _STRIP
+            at += STRIP
         if _WIDE > 2 and at + 2 * LANES <= end:
             strip(zeros(2), at, *arguments)
             at += 2 * LANES
@@ -61,7 +58,7 @@ def _in_strips(body: Callable[Concatenate[Vector, int, P], None]) -> Callable[P,
     return primitive(inline=True)(whole)  # type: ignore[return-value]
 
 
-@_in_strips
+@in_strips
 def vecmat(zero: Vector, at: int, out: Floats, start: Floats, x: Floats, W: Floats) -> None:
     """out = start + x W."""
     a, b, c, d = load_like(start, at, zero), zero, zero, zero
@@ -79,7 +76,7 @@ def vecmat(zero: Vector, at: int, out: Floats, start: Floats, x: Floats, W: Floa
     store(out, at, a)
 
 
-@_in_strips
+@in_strips
 def add_outer(zero: Vector, at: int, W: Floats, step: Step, x: Floats, y: Floats) -> None:
     """Step W along xᵀ y, without momentum."""
     part = step.rate * load_like(y, at, zero)
@@ -87,7 +84,7 @@ def add_outer(zero: Vector, at: int, W: Floats, step: Step, x: Floats, y: Floats
         move_plainly(W, (i, at), step, peek(x, i), part)
 
 
-@_in_strips
+@in_strips
 def add_outer_then_vecmat(
     zero: Vector, at: int, W: Floats, step: Step, x: Floats, y: Floats, out: Floats, z: Floats
 ) -> None:
@@ -98,7 +95,7 @@ def add_outer_then_vecmat(
     store(out, at, a + b)
 
 
-@_in_strips
+@in_strips
 def add_outer_with_momentum(
     zero: Vector, at: int, W: Floats, V: Floats, step: Step, x: Floats, y: Floats
 ) -> None:
@@ -108,7 +105,7 @@ def add_outer_with_momentum(
         move(W, V, (i, at), step, peek(x, i), part)
 
 
-@_in_strips
+@in_strips
 def sparse_vecmat(zero: Vector, at: int, out: Floats, x: Sparse, W: Floats) -> None:
     """out += x W."""
     a, b = load_like(out, at, zero), zero
@@ -117,7 +114,7 @@ def sparse_vecmat(zero: Vector, at: int, out: Floats, x: Sparse, W: Floats) -> N
     store(out, at, a + b)
 
 
-@_in_strips
+@in_strips
 def sparse_add_outer(zero: Vector, at: int, W: Floats, rate: float, x: Sparse, y: Floats) -> None:
     """W += rate xᵀ y."""
     part = rate * load_like(y, at, zero)
@@ -126,7 +123,7 @@ def sparse_add_outer(zero: Vector, at: int, W: Floats, rate: float, x: Sparse, y
         store(W, place, peek(x.values, k) * part + load_like(W, place, zero))
 
 
-@_in_strips
+@in_strips
 def sparse_add_outer_with_momentum(
     zero: Vector, at: int, W: Floats, V: Floats, coasts: Floats, rate: float, x: Sparse, y: Floats
 ) -> None:
@@ -141,65 +138,3 @@ def sparse_add_outer_with_momentum(
         v, push = load_like(V, place, zero), peek(x.values, k) * part
         store(W, place, load_like(W, place, zero) + (peek(coasts, (k, 1)) * v + push))
         store(V, place, flushed(peek(coasts, (k, 0)) * v + push))
-
-
-@_in_strips
-def _multiply(
-    zero: Vector,
-    at: int,
-    C: Floats,
-    keep: float,
-    A: Floats,
-    steps: tuple[int, int],
-    B: Floats,
-    flipped: bool,
-    depth: int,
-    room: Floats,
-) -> None:
-    """C = keep C + A B, six rows at a time. `steps` move down and along A."""
-    columns = size(zero)
-    down, along = steps
-    for first in range(0, depth, _DEPTH):
-        block = window(room, 0, (min(_DEPTH, depth - first), columns))
-        for k in range(len(block)):
-            store(block, (k, 0), zero if flipped else load_like(B, (first + k, at), zero))
-        for j in range(min(columns, len(B) - at) if flipped else 0):
-            for k in range(len(block)):
-                block[k, j] = peek(B, (at + j, first + k))
-        last = len(C) - 1
-        for i0 in range(0, len(C), 6):
-            # Rows past the end repeat the last one, and so store the same result.
-            i1, i2, i3 = min(i0 + 1, last), min(i0 + 2, last), min(i0 + 3, last)
-            i4, i5 = min(i0 + 4, last), min(i0 + 5, last)
-            c0 = c1 = c2 = c3 = c4 = c5 = zero
-            if keep or first:
-                kept = np.float32(1.0 if first else keep)
-                c0, c1 = kept * load_like(C, (i0, at), zero), kept * load_like(C, (i1, at), zero)
-                c2, c3 = kept * load_like(C, (i2, at), zero), kept * load_like(C, (i3, at), zero)
-                c4, c5 = kept * load_like(C, (i4, at), zero), kept * load_like(C, (i5, at), zero)
-            for k in range(len(block)):
-                b, a = load_like(block, (k, 0), zero), (first + k) * along
-                c0, c1 = c0 + peek(A, a + i0 * down) * b, c1 + peek(A, a + i1 * down) * b
-                c2, c3 = c2 + peek(A, a + i2 * down) * b, c3 + peek(A, a + i3 * down) * b
-                c4, c5 = c4 + peek(A, a + i4 * down) * b, c5 + peek(A, a + i5 * down) * b
-            for i, c in (i0, c0), (i1, c1), (i2, c2), (i3, c3), (i4, c4), (i5, c5):
-                store(C, (i, at), c)
-
-
-@primitive
-def _product(
-    C: Floats, keep: float, A: Floats, steps: tuple[int, int], B: Floats, flipped: bool, depth: int
-) -> None:
-    _multiply(C, keep, A, steps, B, flipped, depth, scratch(_DEPTH, _STRIP))
-
-
-@primitive(inline=True)
-def matmul(
-    C: Floats, keep: float, A: Floats, B: Floats, depth: int, flip_a: bool, flip_b: bool
-) -> None:
-    """C = keep C + A B, summing over `depth` terms, with A or B transposed if it is flipped.
-
-    A's rows need no padding. A row's result does not depend on the other rows.
-    """
-    steps = (1, A.shape[1]) if flip_a else (A.shape[1], 1)
-    _product(C, np.float32(keep), A, steps, B, flip_b, depth)  # type: ignore[arg-type]
