@@ -1,15 +1,12 @@
 """Numba's settings for every kernel, and the cache of compiled code."""
 
-import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast, overload
 
 import numba
 from numba.extending import register_jitable
-from platformdirs import user_cache_dir
 
-from hebblab.kernels.sources import source_hash
+from hebblab.kernels.sources import cache_folder, source_hash
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -28,8 +25,7 @@ _OPTIONS = {
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It compiles on first use, and is cached on disk."""
     # Numba notices edits only to the function's own file, so the folder's name covers the rest.
-    root = Path(os.environ.get("HEBBLAB_CACHE_DIR") or user_cache_dir("hebblab"))
-    folder = root / "kernels" / source_hash(function.__code__.co_filename)[:16]
+    folder = cache_folder() / "kernels" / source_hash(function.__code__.co_filename)[:16]
     usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
         return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
