@@ -48,6 +48,7 @@ class Settings(BaseSettings):
     lease_seconds: float = Field(default=30, ge=1)
     grace_seconds: float = Field(default=5, gt=0)
     predict_seconds: float = Field(default=60, gt=0)
+    read_seconds: float = Field(default=120, gt=0)
     public_url: str = Field(default="", pattern=r"^(https?://[^/?#]+[^?#]*)?$")
     limits: Limits = Limits()
 

@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 _FORMULA_MARKS = tuple("=+-@\t\r\n\uff1d\uff0b\uff0d\uff20")
 
@@ -24,3 +24,16 @@ def csv_text(rows: Iterable[Sequence[Any]]) -> Iterator[str]:
         writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
         writer.writerows(map(as_text, row) for row in some)
         yield text.getvalue()
+
+
+class Predictions(NamedTuple):
+    """A table with predictions beside its inputs, and what was assumed in making it."""
+
+    csv: bytes
+    notices: list[str]
+
+    def rows(self) -> list[dict[str, Any]]:
+        """By column name, with numbers as floats and None for an empty cell."""
+        text = io.StringIO(self.csv.decode(), newline="")
+        rows = csv.DictReader(text, quoting=csv.QUOTE_NONNUMERIC)
+        return [{name: None if cell == "" else cell for name, cell in row.items()} for row in rows]

@@ -14,6 +14,7 @@ from hebblab.store import runs
 from hebblab.store.database import Database
 from hebblab.store.tables import UNFINISHED, User
 
+from . import sandboxed
 from .gauges import Gauges
 from .pool import Pool
 from .shares import Shares
@@ -34,6 +35,7 @@ class Lab:
         self._stopping = threading.Event()
         self.sweeper = Sweeper(self.db, settings.broker_url, self._stopping)
         self.pool = Pool(settings.predict_seconds, Shares(each=16, total=64))
+        self.readers = Pool(settings.read_seconds, Shares(each=16, total=64), "reader")
         self.doorkeeper = Doorkeeper(self.db)
         self.gauges = Gauges(self.db, self.sweeper.tickets)
         self._holds = Shares(each=32, total=100)
@@ -44,6 +46,7 @@ class Lab:
             log.error(complaint)
         self.sweeper.start()
         self.pool.warm()
+        self.readers.warm(sandboxed.warm_readers)
         try:
             yield
         finally:

@@ -6,20 +6,22 @@ from apiflask import APIFlask
 
 from hebblab.registry import Registry
 
+from .lab import Lab
 from .problems import MEDIA_TYPE, Problem
 
 _SCHEMAS = "#/components/schemas/"
 
 
-def install(app: APIFlask, registry: Registry) -> None:
+def install(app: APIFlask, lab: Lab) -> None:
     app.config.update(
         OPENAPI_VERSION="3.1.0",
         AUTO_SERVERS=False,
+        SERVERS=[{"url": lab.settings.public_url or "/"}],
         AUTO_404_RESPONSE=False,
         AUTO_AUTH_ERROR_RESPONSE=False,
         AUTO_VALIDATION_ERROR_RESPONSE=False,
     )
-    app.spec_processor(lambda document: _completed(document, registry))
+    app.spec_processor(lambda document: _completed(document, lab.registry))
 
 
 def _completed(document: Any, registry: Registry) -> dict[str, Any]:
@@ -30,16 +32,12 @@ def _completed(document: Any, registry: Registry) -> dict[str, Any]:
         for operation in path.values():
             operation["responses"]["default"] = {"description": "A problem", "content": content}
     schemas["RunSpec"]["properties"]["rule"]["enum"] = list(registry.rules)
-    schemas["RunSpec"]["allOf"] = []
     for name, entry in registry.rules.items():
         title = f"Params.{name}"
         schema = entry.rule.Params.model_json_schema(ref_template=f"{_SCHEMAS}{title}.{{model}}")
         schemas |= {f"{title}.{inner}": value for inner, value in schema.pop("$defs", {}).items()}
         schemas[title] = schema
-        schemas["RunSpec"]["allOf"].append(
-            {
-                "if": {"properties": {"rule": {"const": name}}},
-                "then": {"properties": {"params": {"$ref": _SCHEMAS + title}}},
-            }
-        )
+        schema["title"] = name
+    each_rules = [{"$ref": f"{_SCHEMAS}Params.{name}"} for name in registry.rules]
+    schemas["RunSpec"]["properties"]["params"] = {"anyOf": each_rules}
     return dict(document)

@@ -1,4 +1,4 @@
-"""The few processes in which the API runs plugins' code, so that a crash costs one request."""
+"""The few processes in which the API runs rules and readers, so that a crash costs one request."""
 
 import faulthandler
 import logging
@@ -10,11 +10,15 @@ import time
 import traceback
 from collections import defaultdict
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, wait
+from contextlib import suppress
 from queue import LifoQueue
 from typing import Any, TypeVar
 
-from hebblab.errors import Refusal, TooMany
+import psutil
+
+from hebblab.errors import Refusal, TooLarge, TooMany
+from hebblab.settings import GB
 
 from . import sandboxed
 from .shares import Shares
@@ -34,39 +38,52 @@ class PluginFault(Refusal):
 class Pool:
     """A person uses one process at a time, and so cannot fill the pool."""
 
-    def __init__(self, seconds: float, waiting: Shares) -> None:
-        self._seconds, self._waiting = seconds, waiting
+    def __init__(self, seconds: float, waiting: Shares, who: str = "rule") -> None:
+        self._seconds, self._waiting, self._who = seconds, waiting, who
         self._turns: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
         # An executor starts its process on first use, and the last one used is used next.
         self._idle: LifoQueue[ProcessPoolExecutor] = LifoQueue()
         for _ in range(PROCESSES):
             self._idle.put(_executor())
 
-    def warm(self) -> None:
-        self._idle.queue[-1].submit(sandboxed.warm)
+    def warm(self, function: Callable[[], None] = sandboxed.warm) -> None:
+        self._idle.queue[-1].submit(function)
 
-    def call(self, person: str, function: Callable[..., T], *arguments: Any) -> T:
+    def call(
+        self, person: str, function: Callable[..., T], *arguments: Any, memory_bytes: int = 0
+    ) -> T:
+        """With `memory_bytes`, the process is ended if it grows past that."""
         with self._waiting.taken(person) as granted:
             if not granted:
-                raise TooMany("Too many predictions are waiting. Send more rows in fewer requests.")
+                raise TooMany("Too many like this are waiting. Send more rows in fewer requests.")
             with self._turns[person]:
-                return self._call(function, *arguments)
+                return self._call(memory_bytes, function, *arguments)
 
-    def _call(self, function: Callable[..., T], *arguments: Any) -> T:
-        executor, began = self._idle.get(), time.monotonic()
+    def _call(self, memory_bytes: int, function: Callable[..., T], *arguments: Any) -> T:
+        executor, began, who = self._idle.get(), time.monotonic(), self._who
         try:
             try:
-                future = executor.submit(_timed, self._seconds, function, *arguments)
+                pid = executor.submit(os.getpid).result()
             except BrokenExecutor:  # it died while idle, which is no fault of this request
                 executor = _executor()
-                future = executor.submit(_timed, self._seconds, function, *arguments)
+                pid = executor.submit(os.getpid).result()
+            future = executor.submit(_timed, self._seconds, who, function, *arguments)
+            # Watched from here, since a library may hold the other process's lock as it grows.
+            while memory_bytes and wait([future], 0.02).not_done:
+                with suppress(psutil.NoSuchProcess):
+                    if (process := psutil.Process(pid)).memory_info().rss > memory_bytes:
+                        process.kill()
+                        executor = _executor()
+                        message = f"reading it needs over {memory_bytes / GB:.1f} GB of memory."
+                        raise TooLarge("file", f"{message} Send less, or save it as CSV.")
             return future.result()
         except BrokenExecutor:
             executor = _executor()
             if time.monotonic() - began >= self._seconds:
-                message = f"The rule took over {self._seconds:g} s. Send fewer inputs at a time."
+                message = f"The {who} took over {self._seconds:g} s. Send fewer inputs at a time."
                 raise PluginFault(message) from None
-            raise PluginFault("The rule crashed its process. The server's log has more.") from None
+            message = f"The {who} crashed its process. The server's log has more."
+            raise PluginFault(message) from None
         finally:
             self._idle.put(executor)
 
@@ -91,16 +108,16 @@ def _tie_to_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _timed(seconds: float, function: Callable[..., T], *arguments: Any) -> T:
+def _timed(seconds: float, who: str, function: Callable[..., T], *arguments: Any) -> T:
     faulthandler.dump_traceback_later(seconds, exit=True)
     try:
         return function(*arguments)
     except Refusal:
         raise
     except (Exception, SystemExit) as error:
-        log.exception("A rule failed")
+        log.exception("A %s failed", who)
         raise PluginFault(
-            f"The rule failed: {traceback.format_exception_only(error)[-1]}"
+            f"The {who} failed: {traceback.format_exception_only(error)[-1]}"
         ) from None
     finally:
         faulthandler.cancel_dump_traceback_later()

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 from sqlalchemy.exc import IntegrityError
 
-from hebblab.data import builtin
 from hebblab.errors import BadInput, NotFound, Refusal, choices
 from hebblab.store import datasets, groups, runs
 from hebblab.store.tables import ID, UNFINISHED, User
@@ -57,14 +56,14 @@ def group_id(lab: Lab, user: User, which: str | None) -> str | None:
 def _queued(lab: Lab, user: User, spec: RunSpec, fields: dict[str, Any]) -> str:
     fields["group_id"] = group_id(lab, user, spec.group)
     named = spec.data.datasets()
-    stored = {field: name for field, name in named.items() if name not in builtin.NAMES}
+    stored = {field: name for field, name in named.items() if name not in lab.registry.datasets}
     for field, name in stored.items():
         if not ID.fullmatch(name):
             message = f"{name[:200]!r} is not a built-in dataset, nor the id that an upload gives."
-            raise BadInput(field, f"{message} {choices(name, builtin.NAMES)}")
+            raise BadInput(field, f"{message} {choices(name, lab.registry.datasets)}")
         _found(field, partial(datasets.get, lab.db, user, name))
     parent = _parent(lab, user, spec.from_run) if spec.from_run else None
-    plan = plan_run(spec, lab.registry, partial(datasets.load, lab.db), parent)
+    plan = plan_run(spec, lab.registry, partial(datasets.load, lab.db, lab.registry), parent)
     limits = lab.limits(user)
     admit(plan, limits)
     fields |= outline(plan)

@@ -65,12 +65,10 @@ def own_lab(request, deployment):
 
 @pytest.fixture
 def me(lab):
-    """The client of a new user of the shared lab, whose runs are cancelled afterwards."""
-    person = lab.person()
-    yield person
-    for status in ("queued", "running"):
-        for run in list(person.runs(status=status)):
-            run.cancel()
+    """The client of a new user of the shared lab. All whom the test makes are erased after it."""
+    yield lab.person()
+    while lab.people:
+        lab.http.delete(f"/users/{lab.people.pop().user['name']}")
 
 
 @pytest.hookimpl(wrapper=True)

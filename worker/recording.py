@@ -51,7 +51,7 @@ def _picked_up(lease: Lease, registry: Registry) -> Training:
     db, claim = lease.db, lease.claim
     spec = RunSpec.model_validate(claim.spec)
     parent = Checkpoint.from_bytes(runs.checkpoint(db, spec.from_run)) if spec.from_run else None
-    training = Training(plan_run(spec, registry, partial(datasets.load, db), parent))
+    training = Training(plan_run(spec, registry, partial(datasets.load, db, registry), parent))
     if claim.saved:
         training.resume(Checkpoint.from_bytes(runs.checkpoint(db, claim.run_id)))
         if not training.loop.progress.epoch:

@@ -5,6 +5,7 @@ import threading
 from typing import Any
 
 from celery import Celery
+from celery.loaders.app import AppLoader
 
 log = logging.getLogger(__name__)
 
@@ -13,9 +14,16 @@ QUEUE = "hebblab"
 _IMPATIENT = {"max_retries": 0, "socket_timeout": 1, "socket_connect_timeout": 1}
 
 
+class Loader(AppLoader):  # type: ignore[misc]
+    """Celery would look in the working folder first, where a checkout can hide the package."""
+
+    def import_from_cwd(self, module: str, *_: Any, **__: Any) -> Any:
+        return self.import_module(module)
+
+
 def celery_app(broker_url: str, *, current: bool = False) -> Celery:
     """The Celery settings that senders and workers share."""
-    app = Celery("hebblab", set_as_current=current)
+    app = Celery("hebblab", loader=Loader, set_as_current=current)
     app.conf.update(task_default_queue=QUEUE, task_ignore_result=True, accept_content=["json"])
     if broker_url.startswith("folder://"):
         app.conf.broker_transport = "hebblab.broker.folder:Transport"

@@ -22,11 +22,11 @@ def print_table(rows: Iterable[Sequence[Any]], width: int = 60) -> None:
     click.echo(table(rows, width))
 
 
-def print_notices(notices: Iterable[str]) -> None:
+def print_notices(notices: Iterable[str], err: bool = False) -> None:
     from hebblab.client.text import plain
 
     for notice in notices:
-        click.echo(f"Note: {plain(notice)}")
+        click.echo(f"Note: {plain(notice)}", err=err)
 
 
 def print_run(run: Mapping[str, Any], as_json: bool) -> None:

@@ -3,13 +3,13 @@
 import sys
 from dataclasses import fields
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any
 
 import click
 
 import hebblab
 from hebblab import launching
-from hebblab.cli.output import json_option, print_run, progress_bar
+from hebblab.cli.output import json_option, print_notices, print_run, progress_bar
 from hebblab.cli.specs import read_spec, set_option, spec_argument
 
 if TYPE_CHECKING:
@@ -28,9 +28,10 @@ def submit(file: IO[bytes], changes: tuple[str, ...], wait: bool, as_json: bool)
     """
     lab = hebblab.Client()
 
-    def upload(path: Path) -> str:
-        dataset = lab.upload(path, reuse=True)
+    def upload(path: Path, options: dict[str, Any]) -> str:
+        dataset = lab.upload(path, **options | {"reuse": True})
         click.echo(f"{path} is dataset {dataset['id']}.", err=True)
+        print_notices(dataset["notices"], err=True)
         return str(dataset["id"])
 
     run = lab.submit(read_spec(file, changes, upload), wait=0.5 if wait else 0)
@@ -80,7 +81,7 @@ def train(
     """Train a spec in this process, with no server."""
     from hebblab.training.checkpoint import npz
 
-    spec = read_spec(file, changes, str)
+    spec = read_spec(file, changes, lambda path, options: {"file": path, **options})
     with progress_bar() as draw:
         result = hebblab.train(
             spec, plugins_dir=plugins_dir, progress=lambda *epochs: draw("training", *epochs)

@@ -3,9 +3,7 @@
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
-from pathlib import Path
 from typing import Any, Self
-from urllib.parse import quote
 
 from hebblab.client.accounts import Accounts
 from hebblab.client.comparison import Comparison

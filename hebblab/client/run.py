@@ -1,11 +1,15 @@
 """A run on a server, as the client sees it."""
 
 import io
+import json
 import time
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
+from hebblab import sources
 from hebblab.client.connection import Connection, path_of
+from hebblab.client.datasets import send_file
+from hebblab.spreadsheets import Predictions
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -80,10 +84,15 @@ class Run:
     def predict(
         self, inputs: Any, params: Mapping[str, Any] | None = None, **options: Any
     ) -> dict[str, Any]:
-        """Put rows to the network. `options` are `generate` and `seed`, for sequences."""
-        question = {"inputs": inputs, "params": params or {}, **options}
+        """Put rows, an array or a frame to the network. For sequences: `generate` and `seed`."""
+        question = {"inputs": sources.as_rows(inputs), "params": params or {}, **options}
         answer: dict[str, Any] = self._connection.json("POST", f"{self._path}/predict", question)
         return answer
+
+    def predict_file(self, data: Any, **options: Any) -> Predictions:
+        """The table in a file, a frame or an array, with the predictions beside the inputs."""
+        response = send_file(self._connection, f"{self._path}/predict/file", data, None, options)
+        return Predictions(response.content, json.loads(response.headers["Hebblab-Notices"]))
 
     def share(
         self, groups: Iterable[str] = (), *, everyone: bool = False, datasets: bool = False

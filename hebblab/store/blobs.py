@@ -1,7 +1,9 @@
 """Large values, written in pieces so that no transaction holds the write lock for long."""
 
+import io
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
 
 from sqlalchemy import ColumnElement, insert, select
 from sqlalchemy.orm import Session
@@ -13,20 +15,28 @@ PIECE_BYTES = 4_000_000
 
 @contextmanager
 def storing(
-    transaction: Callable[[], AbstractContextManager[Session]], content: bytes, **owner: str
+    transaction: Callable[[], AbstractContextManager[Session]], content: bytes | Path, **owner: str
 ) -> Iterator[tuple[Session, str]]:
     """Write a piece to a transaction. Yields the last, in which the caller publishes the blob.
 
     `owner` is a `run_id` or a `dataset_id`.
     """
     blob = new_id()
-    for start in range(0, len(content), PIECE_BYTES):
-        piece = content[start : start + PIECE_BYTES]
-        with transaction() as session:
-            row = {"blob": blob, "position": start, "content": piece, **owner}
-            session.connection().execute(insert(Piece), row)
-            if start + PIECE_BYTES >= len(content):
-                yield session, blob
+    with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as file:
+        size = len(content) if isinstance(content, bytes) else content.stat().st_size
+        for start in range(0, size, PIECE_BYTES):
+            row = {"blob": blob, "position": start, "content": file.read(PIECE_BYTES), **owner}
+            with transaction() as session:
+                session.connection().execute(insert(Piece), row)
+                if start + PIECE_BYTES >= size:
+                    yield session, blob
+
+
+def copy(session: Session, blob: str, path: Path) -> None:
+    """Write a blob to a file, without ever holding it whole."""
+    pieces = select(Piece.content).where(Piece.blob == blob).order_by(Piece.position)
+    with path.open("wb") as file:
+        file.writelines(session.scalars(pieces.execution_options(yield_per=1)))
 
 
 def load(session: Session, blob: ColumnElement[str | None]) -> bytes:

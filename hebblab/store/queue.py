@@ -142,7 +142,7 @@ def release(session: Session, job: Job, crash: dict[str, Any] | None = None) -> 
 
 
 def cancel(db: Database, grace_seconds: float, *which: ColumnElement[bool]) -> int:
-    """End waiting jobs now, and tell the workers of running ones to. Returns how many there were."""
+    """End waiting jobs now, and tell the workers of running ones to. Returns how many."""
     some = select(Job).where(*which, ~Job.cancelled).order_by(Job.id).limit(200).with_for_update()
     # The lease is not renewed after this, so the sweeper ends a run whose worker cannot.
     last_lease = {"cancelled": True, "lease_ends": now() + grace_seconds + 2}

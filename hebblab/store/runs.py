@@ -96,7 +96,7 @@ def cancel(db: Database, user: User, run_id: str, grace_seconds: float) -> None:
 def change(db: Database, user: User, run_id: str, fields: dict[str, Any]) -> None:
     access.require_owner(user, get(db, user, run_id))
     with db.write() as session:
-        session.execute(update(Run).where(Run.id == run_id).values(fields))
+        session.execute(update(Run).where(Run.id == run_id).values(id=run_id, **fields))
 
 
 def remove(db: Database, user: User, run_id: str) -> None:

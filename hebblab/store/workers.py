@@ -96,6 +96,4 @@ def totals(db: Database) -> tuple[dict[str, int], int]:
     with db.read() as session:
         counts = session.execute(select(Run.status, func.count()).group_by(Run.status)).all()
         stored = session.scalar(select(func.sum(User.stored_bytes)))
-    return dict.fromkeys(get_args(Status), 0) | {status: n for status, n in counts}, int(
-        stored or 0
-    )
+    return dict.fromkeys(get_args(Status), 0) | dict(map(tuple, counts)), int(stored or 0)

@@ -1,6 +1,7 @@
 """Who is at the browser. The cookie holds a secret that the database can revoke."""
 
-from flask import Blueprint, current_app, g, redirect, request, session, url_for
+from apiflask import APIBlueprint
+from flask import current_app, g, redirect, request, session, url_for
 from werkzeug import Response
 
 from hebblab.store import credentials
@@ -9,9 +10,9 @@ from hebblab.store.tables import User
 from ..lab import lab
 
 
-def blueprint(name: str, *, public: bool = False) -> Blueprint:
+def blueprint(name: str, *, public: bool = False) -> APIBlueprint:
     """Pages whose forms are checked for forgery and which, unless public, need a sign-in."""
-    pages = Blueprint(f"{name}_pages", __name__)
+    pages = APIBlueprint(f"{name}_pages", __name__, enable_openapi=False)
 
     @pages.before_request
     def admit() -> Response | None:

@@ -80,9 +80,10 @@ def get_run(run_id: str, waiting: Waiting) -> Response:
 @routes.output(RunView)
 def change_run(run_id: str, changes: RunChanges) -> Response:
     """Submit your run to a group, or withdraw it."""
-    if "group" in changes.model_fields_set:
-        group_id = submitting.group_id(lab(), me(), changes.group)
-        runs.change(lab().db, me(), run_id, {"group_id": group_id})
+    fields = changes.model_dump(exclude_unset=True)
+    if "group" in fields:
+        fields["group_id"] = submitting.group_id(lab(), me(), fields.pop("group"))
+    runs.change(lab().db, me(), run_id, fields)
     return _after_waiting(run_id, 0)
 
 

@@ -14,7 +14,7 @@ from hebblab.store import blobs, fairness, metrics, people, queue, runs
 from hebblab.store.lease import Lease, Lost
 from hebblab.store.tables import Chunk, Job, Piece, User
 
-SEAT = queue.Seat("worker", 100, ("mlp",), 30)
+SEAT = queue.Seat("worker", 100, ("mlp",), 30, Limits())
 OUTLINE = {"loss": "squared", "notices": [], "provenance": {}}
 
 
@@ -119,7 +119,9 @@ def test_a_run_reaches_only_a_worker_that_has_its_rule(db, ann):
 def test_places_foretell_the_order_of_claims(db, ann, bob):
     ids = queued(db, ann, 5) + queued(db, bob, 2) + queued(db, people.create(db, "cy"), 3)
     with db.read() as session:
-        places = {run_id: fairness.place(session, run_id, SEAT.rules) for run_id in ids}
+        places = {
+            run_id: fairness.place(session, run_id, SEAT.rules, SEAT.limits) for run_id in ids
+        }
     assert [places[held(db).claim.run_id] for _ in ids] == list(range(1, 11))
 
 

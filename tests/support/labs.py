@@ -24,9 +24,12 @@ class Lab:
     """What the two deployments share. `settings` are HEBBLAB_ variables, in lower case."""
 
     def __init__(self, folder, **settings):
-        self.folder, self.port, self.started = Path(folder), free_port(), []
+        self.folder, self.port, self.started, self.people = Path(folder), free_port(), [], []
         self.url = f"http://127.0.0.1:{self.port}"
         self.log = self.folder / "log"
+        (self.folder / "hebblab.py").write_text(
+            "raise SystemExit('imported from the working folder')"
+        )
         settings = {
             "data_dir": self.folder / "data",
             "port": self.port,
@@ -59,6 +62,7 @@ class Lab:
         with self.log.open("a") as log:
             process = subprocess.Popen(
                 [*before, *HEBBLAB, *arguments],
+                cwd=self.folder,
                 env=self.env,
                 stdout=log,
                 stderr=log,
@@ -101,9 +105,12 @@ class Lab:
 
     def person(self):
         """A client for a new user. Its `http` sends raw requests as that user."""
-        user = self.http.post("/users", json={"name": f"user-{secrets.token_hex(4)}"}).json()
+        return self.client_for(self.admin.create_user(f"user-{secrets.token_hex(4)}"))
+
+    def client_for(self, user):
         client = hebblab.Client(self.url, user["token"])
         client.http, client.user = self.http_as(user["token"]), user
+        self.people.append(client)
         return client
 
     def pool_processes(self):
@@ -128,7 +135,7 @@ class Embedded(Lab):
 
     def start(self):
         self.start_api()
-        self.token = (self.folder / "data/admin-token").read_text().strip()
+        self.token = Path(self.env["HEBBLAB_DATA_DIR"], "admin-token").read_text().strip()
 
     def start_api(self):
         self.api = self.spawn("serve")

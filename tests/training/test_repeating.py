@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from hebblab.data import builtin
 from hebblab.registry import installed
 from hebblab.training import loop
 from hebblab.training.checkpoint import Checkpoint
@@ -31,7 +30,7 @@ each_spec = pytest.mark.parametrize("spec", SPECS, ids=lambda spec: spec["rule"]
 
 
 def started(spec):
-    return Training(plan_run(RunSpec.model_validate(spec), installed(PLUGINS), builtin.load))
+    return Training(plan_run(RunSpec.model_validate(spec), installed(PLUGINS), installed().dataset))
 
 
 def assert_same(weights, metrics, result):

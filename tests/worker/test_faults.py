@@ -2,7 +2,11 @@
 
 import signal
 
+import pytest
+
 from hebblab.broker.tickets import TASK, celery_app
+from hebblab.client import ServerError
+from support.labs import Embedded
 from support.servers import until
 from support.specs import assert_as_if_undisturbed, running, saved, scripted
 
@@ -71,3 +75,15 @@ def test_doubled_tickets_train_a_run_once(lab, me):
     assert me.train(scripted()).status == "succeeded"
     assert_as_if_undisturbed(run)
     assert lab.log.read_text().count(f"run {run.id}: succeeded") == 1
+
+
+def test_a_hang_that_holds_the_gil_ends_with_its_traceback(tmp_path):
+    with Embedded(tmp_path, lease_seconds=2, predict_seconds=4) as lab:
+        run = lab.admin.submit(scripted(fault="hang_with_gil"))
+        other = lab.person().train(scripted())
+        other.predict([[1, 2, 3]])
+        with pytest.raises(ServerError, match="took over 4 s"):
+            other.predict([[1, 2, 3]], {"predict_fault": "hang_with_gil"})
+        assert (run.wait(120).status, run.stop_reason) == ("failed", "crashed")
+        assert "hung" in until(lambda: run.refresh().traceback and run.error)
+        assert "misbehave" in run.traceback

@@ -38,9 +38,9 @@ class Scripted(Rule):
     weights = property(lambda self: {"W": ("outputs", "inputs")})
 
     class Params(Params):
-        losses: list[str | float] = (0.1,)
-        validation_losses: list[float] = ()
-        extra: list[str | float] = ()
+        losses: tuple[str | float, ...] = (0.1,)
+        validation_losses: tuple[float, ...] = ()
+        extra: tuple[str | float, ...] = ()
         spike_at: int = 0
         overflow_at: int = 0
         seconds: float = 0

@@ -1,0 +1,152 @@
+"""What a caller may give as data (a path, a data frame or an array), as a file or as rows."""
+
+import io
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
+
+from hebblab.errors import BadInput
+
+if TYPE_CHECKING:
+    import polars as pl
+
+DATASET_FIELDS = ("dataset", "test", "validation", "monitor")
+
+
+def opened(data: Any, targets: Any = None) -> tuple[str, IO[bytes]]:
+    """The name and the contents of a file that holds `data`, followed by any `targets`."""
+    if isinstance(data, str | os.PathLike):
+        if targets is not None:
+            raise BadInput("targets", "go with an array or a frame. A file holds its own.")
+        return Path(data).name, Path(data).open("rb")
+    file = io.BytesIO()
+    if _is_frame(data) or isinstance(data, Mapping):
+        frame = _frame(data)
+        if targets is not None:
+            more = _frame(targets if _is_frame(targets) else _by_name(targets))
+            _check_lengths(len(frame), len(more))
+            if clash := set(frame.columns) & set(more.columns):
+                raise BadInput("targets", f"the data have a column {min(clash)!r} too. Drop one.")
+            frame = frame.hstack(more)
+        frame.write_parquet(file, compression="lz4")
+        name = "frame.parquet"
+    else:
+        import numpy as np
+
+        if targets is None:
+            np.save(file, _array(data, "data"), allow_pickle=False)
+            name = "array.npy"
+        else:
+            x, y = _array(data, "data"), _array(targets, "targets")
+            _check_lengths(len(x), len(y))
+            np.savez(file, x=x, y=y, allow_pickle=False)
+            name = "arrays.npz"
+    file.seek(0)
+    return name, file
+
+
+def as_rows(inputs: Any) -> Any:
+    """Inputs as JSON has them: a frame's rows by column name, and null in place of NaN."""
+    if _is_frame(inputs):
+        import polars as pl
+
+        frame = _frame(inputs).with_columns(pl.selectors.temporal().cast(pl.String))
+        inputs = frame.to_dicts()
+    return _without_nan(inputs)
+
+
+def _without_nan(value: Any) -> Any:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, list | tuple):
+        return [*map(_without_nan, value)]
+    if isinstance(value, dict):
+        return {name: _without_nan(cell) for name, cell in value.items()}
+    return None if isinstance(value, float) and value != value else value
+
+
+def _is_frame(data: Any) -> bool:
+    return hasattr(data, "columns")
+
+
+def _check_lengths(rows: int, targets: int) -> None:
+    if rows != targets:
+        raise BadInput("targets", f"there are {targets:,} for {rows:,} rows. Give one for each.")
+
+
+def _by_name(targets: Any) -> dict[str, Any]:
+    array = _array(targets, "targets")
+    if array.ndim == 1:
+        return {getattr(targets, "name", None) or "y": targets}
+    return {f"y{at}": column for at, column in enumerate(array.T, 1)}
+
+
+def _array(data: Any, field: str) -> Any:
+    """Objects become strings, from which the lab reads numbers again: it takes no pickles."""
+    import numpy as np
+
+    data = data.toarray() if hasattr(data, "toarray") else data
+    try:
+        array = np.asanyarray(data)
+    except ValueError:
+        raise BadInput(field, "its rows differ in length. Give rows of one length.") from None
+    if not array.ndim:
+        raise BadInput(field, f"is {data!r:.80}. Give a path, an array or a data frame.")
+    if array.dtype == object or np.ma.is_masked(array):
+        cells = np.array(array.tolist(), object)
+        if any(isinstance(cell, dict | list) for cell in cells.flat):
+            raise BadInput(field, "its cells must be numbers or strings. Make it a data frame.")
+        return np.array([_text(cell) or "" for cell in cells.flat]).reshape(array.shape)
+    return np.asarray(array)
+
+
+def _text(cell: Any) -> str | None:
+    absent = cell is None or type(cell).__name__ == "NAType" or cell != cell
+    return None if absent else str(cell)
+
+
+def _frame(data: Any) -> "pl.DataFrame":
+    """Column by column, because polars needs PyArrow to take a whole pandas frame."""
+    import polars as pl
+
+    if isinstance(data, pl.DataFrame):
+        return data
+    if hasattr(data, "reset_index") and (any(data.index.names) or data.index.dtype.kind == "M"):
+        data = data.reset_index()
+    if not hasattr(data, "items"):
+        return pl.DataFrame(data)
+    columns = []
+    for name, cells in data.items():
+        array = _array(cells, str(name))
+        if array.ndim != 1:
+            raise BadInput(str(name), "a column must be flat. Give each its own name.")
+        column = pl.Series(str(name), array)
+        column = column.replace("", None) if column.dtype == pl.String else column
+        if str(getattr(cells, "dtype", "")) == "category":
+            labels = pl.Series(str(name), [*map(_text, cells)], dtype=pl.String)
+            column = labels.cast(pl.Categorical)
+        columns.append(column)
+    try:
+        return pl.DataFrame(columns)
+    except pl.exceptions.PolarsError as error:
+        raise BadInput("data", f"give columns of one length and different names: {error}") from None
+
+
+def with_datasets(
+    spec: Mapping[str, Any], use: Callable[[Any, dict[str, Any]], str]
+) -> dict[str, Any]:
+    """The spec with `use(data, options)` in place of each path object, frame, array or
+    `{file: …, option: …}` that stands where a dataset is named."""
+
+    def resolved(value: Any) -> Any:
+        if isinstance(value, list):
+            return [*map(resolved, value)]
+        if isinstance(value, Mapping) and "file" in value:
+            return use(value["file"], {k: v for k, v in value.items() if k != "file"})
+        given = isinstance(value, os.PathLike) or _is_frame(value) or getattr(value, "ndim", 0)
+        return use(value, {}) if given else value
+
+    if not isinstance(data := spec.get("data"), Mapping):
+        return dict(spec)
+    named = {field: resolved(data[field]) for field in DATASET_FIELDS if field in data}
+    return {**spec, "data": {**data, **named}}
