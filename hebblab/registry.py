@@ -1,4 +1,4 @@
-"""Finding the installed rules, through pluggy."""
+"""Finding the installed rules, readers and built-in datasets, through pluggy."""
 
 import importlib.util
 import inspect
@@ -7,13 +7,17 @@ from collections.abc import Callable
 from functools import cache, partial
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import pluggy
 
+from hebblab.data.cells import made
+from hebblab.data.dataset import Dataset
 from hebblab.errors import BadInput, choices
 from hebblab.kernels.sources import source_hash
-from hebblab.plugin import AnyRule, hooks
+from hebblab.plugin import AnyRule, Reader, hooks
+
+T = TypeVar("T")
 
 
 class Installed(NamedTuple):
@@ -26,13 +30,15 @@ class Installed(NamedTuple):
 
 
 class Registry:
-    """The rules from entry points and from the files in a plugins folder.
+    """What the entry points and the files in a plugins folder offer.
 
     A plugin that fails is noted in `problems`, and the rest go on.
     """
 
     def __init__(self, plugins_dir: Path | None = None) -> None:
         self.rules: dict[str, Installed] = {}
+        self.readers: dict[str, type[Reader]] = {}
+        self.datasets: dict[str, Callable[[], Dataset]] = {}
         self.problems: dict[str, str] = {}
         self._plugins = pluggy.PluginManager("hebblab")
         self._plugins.add_hookspecs(hooks)
@@ -54,6 +60,13 @@ class Registry:
             raise BadInput("rule", " ".join(sentences))
         return self.rules[name]
 
+    def dataset(self, name: str) -> Dataset:
+        """The built-in dataset of this name."""
+        if name not in self.datasets:
+            remedy = choices(name, self.datasets)
+            raise BadInput("data.dataset", f"there is no built-in {name[:200]!r}. {remedy}")
+        return self.datasets[name]()
+
     @property
     def complaints(self) -> list[str]:
         return [f"The plugin {name} did not load ({why})." for name, why in self.problems.items()]
@@ -68,8 +81,20 @@ class Registry:
                         raise ValueError(f"{taken.plugin} already has a rule called {rule.name!r}")
                     code = source_hash(inspect.getfile(rule))
                     self.rules[rule.name] = Installed(rule, plugin, version, code)
+            for readers in self._plugins.subset_hook_caller("hebblab_readers", earlier)():
+                for reader in readers:
+                    _claim(self.readers, "reader", reader.name, reader)
+            for makers in self._plugins.subset_hook_caller("hebblab_datasets", earlier)():
+                for name, make in makers.items():
+                    _claim(self.datasets, "dataset", name, cache(partial(made, make)))
         except Exception as error:
             self.problems[plugin] = f"{type(error).__name__}: {error}"
+
+
+def _claim(known: dict[str, T], kind: str, name: str, value: T) -> None:
+    if name in known:
+        raise ValueError(f"there is already a {kind} called {name!r}")
+    known[name] = value
 
 
 def _import_file(file: Path) -> object:

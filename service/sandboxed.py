@@ -1,12 +1,47 @@
-"""The functions that run in the API's pool of processes."""
+"""The functions that run in the API's pools of processes."""
 
+import io
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from hebblab import strict_json
-from hebblab.plugin import Epoch
+from hebblab.data.reading import read
+from hebblab.plugin import Epoch, ReadOptions
 from hebblab.registry import installed
+from hebblab.spreadsheets import csv_text
 from hebblab.training.checkpoint import Checkpoint
-from hebblab.training.predicting import Question, answer
+from hebblab.training.predicting import Question, answer, answer_file
+
+
+class Upload(NamedTuple):
+    """A file on disk, how to read it, and where to write what is made of it."""
+
+    name: str
+    options: ReadOptions
+    file: Path
+    result: Path
+
+
+def warm_readers() -> None:
+    read("warm.csv", b"x,k\n1,a\n", ReadOptions(), installed().readers).write(io.BytesIO())
+
+
+def read_dataset(plugins_dir: Path | None, upload: Upload) -> tuple[str, dict[str, Any]]:
+    """Write the table in its stored form, and return its hash and description."""
+    readers = installed(plugins_dir).readers
+    dataset = read(upload.name, upload.file.read_bytes(), upload.options, readers)
+    with upload.result.open("wb") as file:
+        dataset.write(file)
+    return dataset.hash, dataset.description()
+
+
+def predict_file(plugins_dir: Path | None, upload: Upload, checkpoint: bytes) -> list[str]:
+    """Write the table with its predictions, and return the notices."""
+    registry, trained = installed(plugins_dir), Checkpoint.from_bytes(checkpoint)
+    batch = answer_file(registry, trained, upload.name, upload.file.read_bytes(), upload.options)
+    with upload.result.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(csv_text(batch.rows()))
+    return batch.notices
 
 
 def warm() -> None:

@@ -8,6 +8,7 @@ from typing import IO, Any
 import click
 
 from hebblab.errors import BadInput
+from hebblab.sources import DATASET_FIELDS
 
 spec_argument = click.argument("file", metavar="SPEC", type=click.File("rb"))
 set_option = click.option(
@@ -56,11 +57,12 @@ def changed(fields: dict[str, Any], changes: Iterable[str]) -> dict[str, Any]:
 
 
 def read_spec(
-    file: IO[bytes], changes: Iterable[str], use: Callable[[Path], str]
+    file: IO[bytes], changes: Iterable[str], use: Callable[[Path, dict[str, Any]], Any]
 ) -> dict[str, Any]:
     """Where the spec gives a file in place of a dataset, put what `use` returns for that file.
 
-    The file is looked for beside the spec, and then in the working folder.
+    With reading options, it is `{file: PATH, header: false}`. The file is
+    looked for beside the spec, and then in the working folder.
     """
     spec, name = read_value(file), getattr(file, "name", "input")
     if not isinstance(spec, dict):
@@ -69,13 +71,17 @@ def read_spec(
     def resolved(value: Any) -> Any:
         if isinstance(value, list):
             return [resolved(item) for item in value]
-        if isinstance(value, str) and ("." in value or "/" in value):
+        options = dict(value) if isinstance(value, dict) else {"file": value}
+        given = options.pop("file", None)
+        if isinstance(given, str) and (isinstance(value, dict) or "." in given or "/" in given):
             for folder in (Path(name).parent, Path()):
-                if (path := folder / Path(value).expanduser()).is_file():
-                    return use(path)
+                if (path := folder / Path(given).expanduser()).is_file():
+                    return use(path, options)
+            if isinstance(value, dict):
+                raise BadInput("data", f"there is no file {given!r}. Correct the path.")
         return value
 
     if isinstance(data := changed(spec, changes).get("data"), dict):
-        for field in data.keys() & {"dataset", "test", "validation", "monitor"}:
+        for field in data.keys() & DATASET_FIELDS:
             data[field] = resolved(data[field])
     return spec

@@ -1,22 +1,44 @@
 """The client's methods for datasets."""
 
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+import httpx
+
+from hebblab import sources
 from hebblab.client.connection import Connection, path_of
+
+
+def send_file(
+    connection: Connection, path: str, data: Any, targets: Any, options: Mapping[str, Any]
+) -> httpx.Response:
+    def written(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return ",".join(f"{name}:{kind}" for name, kind in value.items())
+        return ",".join(map(str, value)) if isinstance(value, list | tuple) else value
+
+    form = {name: written(value) for name, value in options.items() if value is not None}
+    name, file = sources.opened(data, targets)
+    with file:
+        return connection.send("POST", path, files={"file": (name, file)}, data=form)
 
 
 class Datasets:
     connection: Connection
 
-    def upload(self, path: str | Path, **options: Any) -> dict[str, Any]:
-        """Upload a file, and return the dataset. Its `id` goes in a spec's `data.dataset`."""
-        given = {name: value for name, value in options.items() if value is not None}
-        with Path(path).open("rb") as file:
-            files = {"file": (Path(path).name, file)}
-            response = self.connection.send("POST", "/datasets", files=files, data=given)
+    def upload(self, data: Any, targets: Any = None, **options: Any) -> dict[str, Any]:
+        """Upload a file, a data frame or an array, and return the dataset.
+
+        NaN is a missing cell. `targets` become the last columns. `options` say how to read it.
+        """
+        response = send_file(self.connection, "/datasets", data, targets, options)
         dataset: dict[str, Any] = response.json()
+        return dataset
+
+    def correct_dataset(self, dataset_id: str, **options: Any) -> dict[str, Any]:
+        """Read a dataset's file again with other options, and return the new dataset."""
+        path = path_of("datasets", dataset_id, "corrections")
+        dataset: dict[str, Any] = self.connection.json("POST", path, options)
         return dataset
 
     def datasets(self, builtin: bool = False) -> Iterator[dict[str, Any]]:

@@ -1,19 +1,16 @@
 """The datasets that every lab has, with no upload and no network."""
 
-import json
 import math
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, partial
+from functools import partial
 from random import Random
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hebblab.data import bitmaps, typed
-from hebblab.data.columns import Column, Numbers
-from hebblab.data.dataset import Dataset, Declared, digest
-from hebblab.errors import BadInput, choices
+from hebblab.data import bitmaps
+from hebblab.plugin import ColumnType, Declared, Table, hookimpl
 
 _GATES = {
     "and": [0, 0, 0, 1],
@@ -47,28 +44,21 @@ _PREDICATES = {
 }
 
 
-def _dataset(
-    names: Sequence[str], features: Any, target: Sequence[Any], declared: Declared
-) -> Dataset:
-    """The hash covers the values, so that it shows if a library ever changes them."""
-    values = np.ascontiguousarray(np.transpose(features), np.float64)
-    columns: list[Column] = [Numbers(n, v) for n, v in zip(names, values, strict=True)]
-    name = declared.target or declared.symbols or ""
-    if isinstance(target[0], str):
-        columns.append(typed.labels(target, "dataset", name))
-    else:
-        columns.append(Numbers(name, np.array(target, np.float64)))
-    return Dataset(tuple(columns), digest(json.dumps([names, name, target]), values), (), declared)
+def _dataset(names: list[str], features: Any, target: Sequence[Any], declared: Declared) -> Table:
+    name = str(declared.target or declared.symbols)
+    types: dict[str, ColumnType] = dict.fromkeys(names, "number")
+    types[name] = "category" if isinstance(target[0], str) else "number"
+    return Table([*np.transpose(features), target], [*names, name], types, declared=declared)
 
 
-def _gate(name: str) -> Dataset:
+def _gate(name: str) -> Table:
     declared = Declared(f"The truth table of {name.upper()}.", "y", test=0, scale="none")
     return _dataset(["x1", "x2"], [[0, 0], [0, 1], [1, 0], [1, 1]], _GATES[name], declared)
 
 
 def _plane(
     about: str, labels: str, count: int, noise: float, curve: Callable[[int, float], complex]
-) -> Dataset:
+) -> Table:
     """Points scattered about a curve for each class, which runs as `t` goes from 0 to 1."""
     # NumPy promises that this generator's numbers never change, and rounding hides libm's last bit.
     scatter = np.random.RandomState(0).normal(0, noise, (len(labels) * count, 2))
@@ -94,7 +84,7 @@ def _spiral(k: int, t: float) -> complex:
     return (0.2 + 0.8 * t) * _turned(1.5 * t + k / 2)
 
 
-def _bitmaps(about: str, target: str, drawn: Callable[[], Mapping[str, NDArray[Any]]]) -> Dataset:
+def _bitmaps(about: str, target: str, drawn: Callable[[], Mapping[str, NDArray[Any]]]) -> Table:
     images = drawn()
     pixels = np.array(list(images.values()))
     _, height, width = pixels.shape
@@ -103,7 +93,7 @@ def _bitmaps(about: str, target: str, drawn: Callable[[], Mapping[str, NDArray[A
     return _dataset(names, pixels.reshape(len(images), -1), list(images), declared)
 
 
-def _sentences() -> Dataset:
+def _sentences() -> Table:
     forms = [
         f"{who} {does}".split() for who, all_ in _PREDICATES.items() for does in all_.split(",")
     ]
@@ -118,7 +108,7 @@ def _sentences() -> Dataset:
     return _dataset([], np.zeros((len(words), 0)), words, Declared(about, test=0, symbols="word"))
 
 
-def _bundled(name: str, declared: Declared, **options: Any) -> Dataset:
+def _bundled(name: str, declared: Declared, **options: Any) -> Table:
     from sklearn import datasets
 
     table = getattr(datasets, f"load_{name}")(**options)
@@ -129,7 +119,7 @@ def _bundled(name: str, declared: Declared, **options: Any) -> Dataset:
     return _dataset(names, table.data, target, declared)
 
 
-_MAKERS: dict[str, Callable[[], Dataset]] = {
+_MAKERS: dict[str, Callable[[], Table]] = {
     **{name: partial(_gate, name) for name in _GATES},
     "clouds": partial(_plane, "Three round clouds that lines can part.", "abc", 100, 0.5, _cloud),
     "moons": partial(_plane, "Two interlocking half circles.", "ab", 150, 0.1, _moon),
@@ -165,14 +155,7 @@ _MAKERS: dict[str, Callable[[], Dataset]] = {
     ),
 }
 
-NAMES = tuple(_MAKERS)
 
-
-@cache
-def load(name: str) -> Dataset:
-    """The built-in dataset of this name."""
-    if name not in _MAKERS:
-        raise BadInput(
-            "data.dataset", f"there is no built-in {typed.shown(name)}. {choices(name, NAMES)}"
-        )
-    return _MAKERS[name]()
+@hookimpl
+def hebblab_datasets() -> Mapping[str, Callable[[], Table]]:
+    return _MAKERS

@@ -1,105 +1,167 @@
-"""Deciding what each column of a grid holds, and saying what was assumed."""
+"""Deciding what each column of a reader's table holds, and saying what was assumed."""
 
+import json
 import re
 import unicodedata
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from hebblab.data import limits, spelling
+from hebblab.data import spelling
 from hebblab.data.columns import MIXED, SHORT_LABEL, Categories, Column, Numbers, Texts, folded
-from hebblab.data.layout import Grid
-from hebblab.data.options import ReadOptions
+from hebblab.data.dataset import Dataset, digest
 from hebblab.data.typed import shown
 from hebblab.errors import BadInput, choices, listing
+from hebblab.plugin import ColumnType, ReadOptions, Table, limits
 
-_ID = re.compile(r"(?i:(.*[ _.-])?(id|uuid|guid)|id[ _.-].*|unnamed: 0)|.*[a-z](Id|ID)")
+_ID = re.compile(
+    r"(?i:(.*[ _.-])?(id|uuid|guid)|id[ _.-].*|unnamed: 0|__index_level_\d+__)|.*[a-z](Id|ID)"
+)
 """Names of ids, even if they repeat."""
 _COUNTER = re.compile(r"(.*[ _.-])?(index|idx|row|no|nr|num|number|key|code|#|rownames)\.?", re.I)
 """Names of ids, if they never repeat."""
 _DATE = re.compile(r"(.*[ _.-])?(date|datetime|timestamp)", re.I)
 """Names of dates, which spreadsheets and clocks write as numbers past 20,000."""
+ASIDE = "Left out of the default features"
 _FEW_LABELS = 20
 _NOTICES = 30
 
 
-class Reading:
-    """The columns that a grid holds, and the notices that go with them."""
+def dataset_of(table: Table, options: ReadOptions, hash: str) -> Dataset:
+    """It takes the columns out of the table, so that they are never held twice."""
+    reading = _Reading(table, options)
+    columns, declared = reading.columns(), table.declared
+    renamed = dict(zip(table.names or (), reading.names, strict=False))
+    if isinstance(declared.target, str):
+        declared = replace(declared, target=renamed.get(declared.target, declared.target))
+    if options.missing:
+        carried = {**(declared.reading or {}), "missing": options.missing}
+        declared = replace(declared, reading=carried)
+    # Half a surrogate pair, or a NUL, could not be stored.
+    notices = [n.encode(errors="replace").decode().replace("\0", "") for n in reading.notices]
+    return Dataset(tuple(columns), hash, tuple(notices), declared)
 
-    def __init__(self, grid: Grid, options: ReadOptions) -> None:
-        self.grid, self.options, self.notices = grid, options, list(grid.notices)
-        self.marks: set[str] = set()
+
+def made(make: Callable[[], Table]) -> Dataset:
+    """A built-in dataset. Its hash covers the values, so that it shows if they ever change."""
+    dataset = dataset_of(make(), ReadOptions(), "")
+    pieces = [
+        c.values if isinstance(c, Numbers) else json.dumps(c.values_list()) for c in dataset.columns
+    ]
+    return replace(dataset, hash=digest(json.dumps([*dataset.named]), *pieces))
+
+
+def column_names(given: list[str] | None, width: int, notices: list[str]) -> list[str]:
+    """Names that are tidy, and all different."""
+    names: dict[str, None] = {}
+    uses = Counter[str]()
+    for at, written in enumerate(given or [""] * width):
+        name = first = _tidy(written.replace("\0", "")) or f"c{at + 1}"
+        what = f"characters in the name of column {at + 1}"
+        limits.check("file", len(name), what, limits.LABEL_LENGTH, "Shorten it.")
+        while name in names:
+            uses[first] += 1
+            name = f"{first}_{uses[first] + 1}"
+        if name != first:
+            notices.append(
+                f"The name {shown(first)} is repeated, so column {at + 1} is {shown(name)}."
+            )
+        names[name] = None
+    return list(names)
+
+
+class _Reading:
+    """The columns that a table holds, and the notices that go with them."""
+
+    def __init__(self, table: Table, options: ReadOptions) -> None:
+        self.table, self.options, self.notices = table, options, list(table.notices)
+        lengths = set(map(len, table.columns))
+        if len(lengths) != 1 or 0 in lengths:
+            fault = "columns differ in length" if len(lengths) > 1 else "table has no rows"
+            raise BadInput("file", f"its {fault}. Upload a table with a row for each pattern.")
+        limits.check_table(lengths.pop(), len(table.columns))
+        self.marks = set(table.marks)
         """The marks for a missing cell that this file uses among its numbers."""
-        self.names = self._names()
-        for name in options.types:
-            if name not in self.names:
-                raise BadInput(
-                    "types", f"there is no column {shown(name)}. {choices(name, self.names)}"
-                )
+        self.names = column_names(table.names, len(table.columns), self.notices)
+        for name in options.types.keys() - {"*", *self.names}:
+            remedy = choices(name, self.names)
+            raise BadInput("types", f"there is no column {shown(name)}. {remedy}")
+        self.types: dict[str, ColumnType] = {}
+        for name, given in zip(self.names, table.names or self.names, strict=True):
+            if kind := options.types.get(name) or table.types.get(given) or options.types.get("*"):
+                self.types[name] = kind
 
-    def columns(self) -> tuple[list[Column], list[str]]:
-        grid, found = self.grid, list[Column | pl.Series]()
-        for name in self.names:
-            # Each is let go as it is converted, so that the table is never held twice.
-            cells = self._trimmed(grid.columns.pop(0))
+    def columns(self) -> list[Column]:
+        table, found = self.table, list[Column | pl.Series]()
+        for name, given in zip(self.names, table.names or self.names, strict=True):
+            cells = self._cells(name, table.columns.pop(0), exact=given in table.types)
             found.append(self._numbers(name, cells) or cells)
         columns = []
         for at, (name, column) in enumerate(zip(self.names, found, strict=True)):
             if isinstance(column, pl.Series):
                 column = self._words(name, column)
-            unnamed = grid.names is not None and not grid.names[at]
-            if column.missing == len(column):
-                if unnamed or (grid.names is None and at == len(found) - 1):
+            unnamed = table.names is not None and not table.names[at]
+            if name in table.aside:
+                column = replace(column, aside=table.aside[name])
+            elif column.missing == len(column):
+                if unnamed or (table.names is None and at == len(found) - 1):
                     continue
                 column = replace(column, aside="empty")
-            elif name not in self.options.types and _is_id(column, at, len(found), unnamed):
+            elif name not in self.types and _is_id(column, at, len(found), unnamed):
                 column = replace(column, aside="an id")
             columns.append(column)
         if all(column.missing == len(column) for column in columns):
             raise BadInput("file", "every cell is empty or missing. Upload a table with values.")
         if aside := listing(f"{shown(c.name)} ({c.aside})" for c in columns if c.aside):
-            self.notices.insert(0, f"Left out of the default features: {aside}.")
+            self.notices.insert(0, f"{ASIDE}: {aside}.")
         if (more := len(self.notices) - _NOTICES) > 0:
             self.notices[_NOTICES:] = [f"There are {more:,} more notices like these."]
-        return columns, self.notices
+        return columns
 
-    def _names(self) -> list[str]:
-        names: dict[str, None] = {}
-        uses = Counter[str]()
-        for at, given in enumerate(self.grid.names or [""] * len(self.grid.columns)):
-            name = first = _tidy(given) or f"c{at + 1}"
-            what = f"characters in the name of column {at + 1}"
-            limits.check("file", len(name), what, limits.LABEL_LENGTH, "Shorten it.")
-            while name in names:
-                uses[first] += 1
-                name = f"{first}_{uses[first] + 1}"
-            if name != first:
-                self.notices.append(
-                    f"The name {shown(first)} is repeated, so column {at + 1} is {shown(name)}."
-                )
-            names[name] = None
-        return list(names)
-
-    def _trimmed(self, cells: pl.Series) -> pl.Series:
-        if cells.dtype != pl.String:
-            return cells
-        cells = cells.str.strip_chars()
+    def _cells(self, name: str, given: Any, *, exact: bool) -> pl.Series:
+        """Numbers or strings, with null for each that is missing."""
+        if isinstance(given, np.ndarray) and given.dtype.kind in "biuf":
+            kept = given.dtype.kind in "iu" and given.dtype.isnative
+            given = np.ascontiguousarray(given, given.dtype if kept else np.float64)
+        cells = given if isinstance(given, pl.Series) else pl.Series(given, strict=False)
+        if isinstance(cells.dtype, pl.Categorical | pl.Enum):
+            self.types.setdefault(name, "category")
+        elif cells.dtype == pl.Duration:
+            cells = cells.dt.total_seconds(fractional=True)
+        elif cells.dtype.is_temporal():
+            self.types.setdefault(name, "date")
+            cells = cells.dt.to_string("iso")
+        elif cells.dtype == pl.Binary:
+            cells = cells.bin.encode("hex")
+        if cells.dtype.is_numeric():
+            if self.types.get(name, "number") == "number":
+                return cells
+            cells = cells.fill_nan(None) if cells.dtype.is_float() else cells
+            cells = cells.cast(pl.String).str.strip_suffix(".0")
+        cells = cells.cast(pl.String)
+        if cells.str.contains("\0", literal=True).any():
+            cells = cells.str.replace_all("\0", "", literal=True)
+        cells = cells if exact else cells.str.strip_chars()
         blank = cells.is_in(["", *self.options.missing]).fill_null(False)
         return cells.set(blank, None) if blank.any() else cells
 
     def _where(self, name: str, cells: pl.Series, among: pl.Series) -> str:
         at = among.arg_true()[0]
-        return f"row {self.grid.rows[at]}, column {shown(name)} holds {shown(cells[at])}"
+        row = at + 1 if self.table.lines is None else self.table.lines[at]
+        return f"row {row}, column {shown(name)} holds {shown(cells[at])}"
 
     def _numbers(self, name: str, cells: pl.Series) -> Column | None:
         """The column, if it holds numbers or would be mistaken for labels. Else None."""
-        stated = self.options.types.get(name)
+        stated = self.types.get(name)
         if stated not in (None, "number"):
             return None
         values = cells.cast(pl.Float64, strict=False)
-        if self.grid.decimal == "," or values.null_count() > cells.null_count():
+        comma = self.table.decimal == "," and cells.dtype == pl.String
+        if comma or values.null_count() > cells.null_count():
             if not stated and not cells.str.contains("[0-9]").any():
                 return None
             spelt = self._spelt_numbers(name, cells, values)
@@ -124,7 +186,7 @@ class Reading:
         lower = cells.str.to_lowercase()
         marked = lower.is_in(list(spelling.MARKS)).fill_null(False)
         present = cells.is_not_null() & ~marked
-        if self.grid.decimal != "," and not (present & plain.is_null()).any():
+        if self.table.decimal != "," and not (present & plain.is_null()).any():
             self.marks.update(lower.filter(marked).unique())
             return plain
         bare, unit = spelling.without_unit(cells)
@@ -139,8 +201,8 @@ class Reading:
         where = self._where(name, cells, strays)
         remedy = f"If the column holds labels, state `types={name}:category`."
         rare = count <= min(numbers, max(2, numbers // 20)) and not _ID.fullmatch(name)
-        if rare or name in self.options.types:
-            if self.grid.names is None and strays[0]:
+        if rare or name in self.types:
+            if self.table.names is None and strays[0]:
                 remedy += " If that row names the columns, state `header=true`."
             raise BadInput(
                 "file",
@@ -156,15 +218,15 @@ class Reading:
         return None
 
     def _by_decimal_mark(self, name: str, cells: pl.Series) -> pl.Series:
-        decimal = self.grid.decimal or "."
+        decimal = self.table.decimal or "."
         values = spelling.numbers(cells, decimal)
-        if self.options.decimal or (self.grid.decimal and values.count() == cells.count()):
+        if self.options.decimal or (self.table.decimal and values.count() == cells.count()):
             return values
         other = spelling.numbers(cells, "," if decimal == "." else ".")
         if other.count() > values.count():
             return other
         unclear = (other != values).fill_null(False)
-        if self.grid.decimal is None and other.count() == values.count() and unclear.any():
+        if self.table.decimal is None and other.count() == values.count() and unclear.any():
             raise BadInput(
                 "file",
                 f"{self._where(name, cells, unclear)}, whose mark may be for decimals or for "
@@ -173,7 +235,7 @@ class Reading:
         return values
 
     def _words(self, name: str, cells: pl.Series) -> Column:
-        stated = self.options.types.get(name)
+        stated = self.types.get(name)
         if stated is None:
             cells = self._without_marks(name, cells)
         distinct = cells.drop_nulls().unique()
@@ -184,6 +246,8 @@ class Reading:
             return Texts(name, cells, "dates", "date")
         if stated == "text" or (stated is None and _is_text(distinct, cells.count())):
             return Texts(name, cells, "free text or ids")
+        longest, what = distinct.str.len_chars().to_numpy().max(), f"characters in {shown(name)}"
+        limits.check("file", int(longest), what, limits.LABEL_LENGTH, "Shorten that label.")
         column = Categories.of(name, cells)
         return column if stated else self._merged(column)
 

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -72,6 +72,13 @@ class Categories:
         labels = pl.Series(self.labels, dtype=pl.String)
         return labels.cast(pl.Enum(labels)).gather(pl.Series(self.codes).replace(-1, None))
 
+    def take(self, rows: Indices | slice) -> "Categories":
+        return replace(self, codes=self.codes[rows])
+
+    def values_list(self) -> list[Any]:
+        """The cells as Python's values, with None where one is missing."""
+        return [None if code < 0 else self.labels[code] for code in self.codes.tolist()]
+
     def facts(self) -> dict[str, Any]:
         return {"distinct": len(self.labels), "classes": list(self.labels[:50])}
 
@@ -123,6 +130,15 @@ class Numbers:
     def series(self) -> pl.Series:
         return pl.Series(self.values)
 
+    def take(self, rows: Indices | slice) -> "Numbers":
+        return replace(self, values=self.values[rows])
+
+    def values_list(self) -> list[Any]:
+        return [
+            None if x != x else int(x) if x.is_integer() and abs(x) < 2**53 else x
+            for x in self.values.tolist()
+        ]
+
     def facts(self) -> dict[str, Any]:
         return {} if self.missing == len(self) else {"min": self.range[0], "max": self.range[1]}
 
@@ -156,6 +172,12 @@ class Texts:
 
     def series(self) -> pl.Series:
         return self.cells
+
+    def take(self, rows: Indices | slice) -> "Texts":
+        return replace(self, cells=self.cells[rows])
+
+    def values_list(self) -> list[Any]:
+        return self.cells.to_list()
 
     def facts(self) -> dict[str, Any]:
         return {}

@@ -3,17 +3,21 @@
 import hashlib
 import io
 import json
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import IO, Any, TypeVar
 
 import polars as pl
 
 from hebblab.data.columns import Categories, Column, Numbers, Texts
-from hebblab.plugin import Scale, Task
+from hebblab.plugin import Declared
 
 _FORMAT = 1
+_PREVIEW_ROWS, _PREVIEW_LETTERS = 5, 100
+_MEMOS = 8
+
+T = TypeVar("T")
 
 
 def digest(*pieces: Any) -> str:
@@ -24,21 +28,6 @@ def digest(*pieces: Any) -> str:
     return total.hexdigest()
 
 
-@dataclass(frozen=True)
-class Declared:
-    """What a dataset says about its own use. `None` leaves the choice to the usual defaults."""
-
-    about: str | None = None
-    target: str | None = None
-    task: Task | None = None
-    test: float | None = None
-    scale: Scale | None = None
-    image: list[int] | None = None
-    """The rows and columns of the picture that the features make, row by row."""
-    symbols: str | None = None
-    """The column that, read downwards, is a sequence of symbols."""
-
-
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Named columns of equal length. `hash` covers the file's bytes and the reading options."""
@@ -46,7 +35,8 @@ class Dataset:
     columns: tuple[Column, ...]
     hash: str
     notices: tuple[str, ...] = ()
-    declared: Declared = Declared()
+    declared: Declared = field(default_factory=Declared)
+    _memos: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def rows(self) -> int:
@@ -61,6 +51,14 @@ class Dataset:
     def named(self) -> Mapping[str, Column]:
         return {column.name: column for column in self.columns}
 
+    def remembered(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Something derived from the table that a study's runs would otherwise each work out."""
+        if (found := self._memos.get(key)) is None:
+            if len(self._memos) >= _MEMOS:
+                self._memos.clear()
+            found = self._memos[key] = make()
+        return found
+
     def description(self) -> dict[str, Any]:
         """What the user is shown, fit for JSON."""
         columns = [
@@ -69,10 +67,16 @@ class Dataset:
             for c in self.columns
         ]
         declared = {k: v for k, v in asdict(self.declared).items() if v is not None}
-        return {"rows": self.rows, "columns": columns, "notices": list(self.notices), **declared}
+        tops = [column.take(slice(_PREVIEW_ROWS)).values_list() for column in self.columns]
+        preview = [
+            [cell[:_PREVIEW_LETTERS] if isinstance(cell, str) else cell for cell in row]
+            for row in zip(*tops, strict=True)
+        ]
+        shown = {"rows": self.rows, "columns": columns, "preview": preview}
+        return shown | {"notices": list(self.notices), **declared}
 
-    def to_bytes(self) -> bytes:
-        """A Parquet file with numbered columns, and all else as JSON in its metadata."""
+    def write(self, file: IO[bytes]) -> None:
+        """As Parquet with numbered columns, and all else as JSON in its metadata."""
         header = {
             "format": _FORMAT,
             "hash": self.hash,
@@ -81,15 +85,13 @@ class Dataset:
             "columns": [(c.name, c.type, c.aside) for c in self.columns],
         }
         frame = pl.DataFrame({str(i): column.series() for i, column in enumerate(self.columns)})
-        stored = io.BytesIO()
         frame.write_parquet(
-            stored,
+            file,
             compression="lz4",
             statistics=False,
             row_group_size=self.rows,  # A column in one piece becomes an array with no copying.
             metadata={"hebblab": json.dumps(header)},
         )
-        return stored.getvalue()
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> "Dataset":

@@ -1,9 +1,12 @@
 """What is settled about a run's data before anything is fitted, whatever form they came in."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
-from hebblab.data.columns import Column
+from hebblab.data.columns import Column, Numbers
+from hebblab.data.encoding import Encoding
 from hebblab.data.parts import Selection
+from hebblab.data.series import Series
 from hebblab.data.spec import DataSpec
 from hebblab.data.splits import Split
 from hebblab.data.typed import shown
@@ -26,6 +29,8 @@ class Draft:
     scalar: bool = True
     unused: list[str] = field(default_factory=list)
     split: Split | None = None
+    series: Series | None = None
+    reading: dict[str, Any] | None = None
 
 
 def among(tasks: tuple[Task, ...], wanted: tuple[Task, ...]) -> list[Task]:
@@ -41,3 +46,21 @@ def check_classes(target: Column, field: str) -> None:
             f"every row has the class {listing(map(shown, labels))}. Classification needs rows "
             "of at least two classes.",
         )
+
+
+def problem_of_rows(
+    targets: list[Numbers], tasks: tuple[Task, ...], earlier: Encoding | None, field: str
+) -> Problem:
+    """Several targets are on-off units if they can be, and otherwise values."""
+    if "classification" in tasks:
+        kept = earlier is not None and earlier.problem.targets == "units"
+        for levels in [earlier.problem.levels] if earlier and kept else [(0.0, 1.0), (-1.0, 1.0)]:
+            if all(len(t.distinct) <= 2 and {*t.distinct.tolist()} <= {*levels} for t in targets):
+                return Problem("classification", "units", levels)
+    if "regression" not in tasks:
+        raise BadInput(
+            field,
+            "for classification, rows of targets hold only 0 and 1, or only -1 and 1, in the same "
+            "way throughout. Give those, or one label for each row.",
+        )
+    return Problem("regression", "values")

@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
-from hebblab.data import limits, typed
+from hebblab.data import typed
 from hebblab.data.columns import Column, Doubles, Indices, Numbers
 from hebblab.data.features import BLOCK, Category, Feature, Number
+from hebblab.data.series import Series
 from hebblab.data.splits import Split
 from hebblab.data.typed import shown
 from hebblab.errors import BadInput, listing
-from hebblab.plugin import Coding, Floats, Patterns, Prediction, Problem, Scale, Sequences
+from hebblab.plugin import Coding, Floats, Patterns, Prediction, Problem, Scale, Sequences, limits
 
 
 class Encoding(BaseModel):
@@ -39,6 +40,19 @@ class Encoding(BaseModel):
     """The table's other columns."""
     splits: list[Split] = []
     """Of each dataset that the weights were trained on, in this run or those that it continues."""
+    series: Series | None = None
+    """How a table's consecutive rows became patterns or sequences, if they did."""
+    reading: dict[str, Any] | None = None
+    """The options under which another file gives features that mean the same."""
+
+    @property
+    def source(self) -> Series:
+        """The columns that the features and targets came from."""
+        targets = [self.classes] if self.classes else self.targets
+        return self.series or Series(
+            features=tuple(feature.name for feature in self.features),
+            targets=tuple(target.name for target in targets),
+        )
 
     @cached_property
     def sizes(self) -> tuple[int, int]:
@@ -51,7 +65,8 @@ class Encoding(BaseModel):
     @property
     def symbolic(self) -> bool:
         """The inputs are sequences of symbols."""
-        return self.problem.task == "sequence" and isinstance(self.features[0], Category)
+        one = len(self.features) == 1 and isinstance(self.features[0], Category)
+        return one and self.problem == Problem("sequence", "classes")
 
     @property
     def _shares_output(self) -> bool:
@@ -95,14 +110,13 @@ class Encoding(BaseModel):
             for feature, cells in zip(self.features, zip(*lists, strict=True), strict=True)
         ]
         keys = {key for row in rows if isinstance(row, dict) for key in row}
-        strange = sorted(map(shown, keys - self.known_columns))
+        strange = sorted(map(shown, keys - self.known_columns - {*names}))
         return columns, [f"Ignored the unknown columns {listing(strange)}."] if strange else []
 
     @property
     def known_columns(self) -> set[str]:
         """The names of all the columns that the training data had."""
-        used = [*self.features, *self.targets, *([self.classes] if self.classes else [])]
-        return {column.name for column in used} | set(self.unused)
+        return {*self.source.features, *self.source.targets, *self.unused}
 
     def check(
         self, columns: Sequence[Column], rows: Indices, field: str, *, cue: bool = False
@@ -232,13 +246,19 @@ class Encoding(BaseModel):
         self, data: Patterns | Sequences, prediction: Prediction
     ) -> tuple[list[Any], list[Any]]:
         """The predictions in the user's own labels or units, and the output units' values."""
-        predictions, outputs = self._predictions(prediction), prediction.outputs.tolist()
+        predictions, outputs = self.predictions(prediction), prediction.outputs.tolist()
         if isinstance(data, Patterns):
             return predictions, outputs
         spans = list(pairwise(data.starts.tolist()))
         return [predictions[a:b] for a, b in spans], [outputs[a:b] for a, b in spans]
 
-    def _predictions(self, prediction: Prediction) -> list[Any]:
+    def joined(self, symbols: list[Any]) -> str:
+        """A word's predicted symbols, with spaces between them if any has several letters."""
+        long = self.classes is None or any(len(str(label)) > 1 for label in self.classes.labels)
+        return (" " * long).join("?" if symbol is None else str(symbol) for symbol in symbols)
+
+    def predictions(self, prediction: Prediction) -> list[Any]:
+        """For each row, a label, a value, a unit, or a list of values."""
         outputs, problem = prediction.outputs, self.problem
         if problem.targets == "values":
             values = self.values(outputs)
@@ -271,7 +291,7 @@ class Encoding(BaseModel):
             weights = np.maximum(outputs.astype(np.float64) - self.coding.levels[0], 0)
             if weights.any():
                 return self.classes.labels[rng.choice(len(weights), p=weights / weights.sum())]
-        return self._predictions(Prediction(outputs[None]))[0]
+        return self.predictions(Prediction(outputs[None]))[0]
 
 
 def _in_order(row: Any, names: list[str], field: str, place: typed.Place, at: int) -> list[Any]:

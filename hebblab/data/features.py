@@ -7,11 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
-from hebblab.data import limits
 from hebblab.data.columns import SHORT_LABEL, Categories, Column, Indices, Label, Numbers, folded
 from hebblab.data.typed import shown
 from hebblab.errors import BadInput, listing
-from hebblab.plugin import Scale
+from hebblab.plugin import Scale, limits
 
 BLOCK = 1 << 19
 """How many values are worked on at once, so that temporary arrays stay small."""
@@ -110,7 +109,9 @@ def fit_numbers(
     step = max(1, BLOCK // len(rows))
     for first in range(0, len(columns), step):
         some = columns[first : first + step]
-        values = np.array([column.values[rows] for column in some])
+        values = np.empty((len(some), len(rows)))
+        for column, taken in zip(some, values, strict=True):
+            column.values.take(rows, out=taken, mode="clip")  # Checking bounds would buffer it.
         low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
         low[np.isnan(low)] = high[np.isnan(high)] = 0
         size = np.maximum(-low, high)
@@ -121,8 +122,9 @@ def fit_numbers(
         width = np.where(constant, 1.0, high - low)
         values -= low[:, None]
         values /= width[:, None]
-        absent = np.isnan(values)
-        present = np.maximum(1, len(rows) - absent.sum(axis=1))
+        gaps = any(column.missing for column in some)
+        absent = np.nonzero(np.isnan(values)) if gaps else (np.empty(0, int),) * 2
+        present = np.maximum(1, len(rows) - np.bincount(absent[0], minlength=len(some)))
         values[absent] = 0
         mean = values.sum(axis=1) / present
         fill = low + mean * width

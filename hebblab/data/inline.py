@@ -9,7 +9,14 @@ import numpy as np
 from hebblab.data import typed
 from hebblab.data.columns import Categories, Column, Numbers
 from hebblab.data.dataset import digest
-from hebblab.data.drafts import SUPERVISED, UNSUPERVISED, Draft, among, check_classes
+from hebblab.data.drafts import (
+    SUPERVISED,
+    UNSUPERVISED,
+    Draft,
+    among,
+    check_classes,
+    problem_of_rows,
+)
 from hebblab.data.encoding import Encoding
 from hebblab.data.parts import Selection
 from hebblab.data.spec import DataSpec
@@ -52,7 +59,7 @@ def draft_patterns(spec: DataSpec, tasks: tuple[Task, ...], earlier: Encoding | 
         targets = [typed.labels(cells, _TARGETS, "target")] if cells else []
     elif rows:
         targets = numbers = typed.number_columns(cells, _TARGETS, "t")
-        problem = _problem_of_rows(numbers, tasks, earlier)
+        problem = problem_of_rows(numbers, tasks, earlier, _TARGETS)
     elif "classification" not in tasks or ("regression" in tasks and _measurements(cells)):
         problem = Problem("regression", "values")
         targets = [Numbers("target", typed.numbers(cells, _TARGETS, typed.row_place, gaps=False))]
@@ -81,23 +88,6 @@ def _measurements(cells: list[Any]) -> bool:
         return False
     distinct = set(cells)
     return len(distinct) != 2 and any(isinstance(x, float) and x % 1 for x in distinct)
-
-
-def _problem_of_rows(
-    targets: list[Numbers], tasks: tuple[Task, ...], earlier: Encoding | None
-) -> Problem:
-    if "classification" in tasks:
-        kept = earlier is not None and earlier.problem.targets == "units"
-        for levels in [earlier.problem.levels] if earlier and kept else [(0.0, 1.0), (-1.0, 1.0)]:
-            if all(((t.values == levels[0]) | (t.values == levels[1])).all() for t in targets):
-                return Problem("classification", "units", levels)
-    if "regression" not in tasks:
-        raise BadInput(
-            _TARGETS,
-            "for classification, rows of targets hold only 0 and 1, or only -1 and 1, in the same "
-            "way throughout. Give those, or a flat list of labels.",
-        )
-    return Problem("regression", "values")
 
 
 def draft_sequences(spec: DataSpec, tasks: tuple[Task, ...]) -> Draft:

@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import pairwise
 
+import numpy as np
 import polars as pl
 
 from hebblab.data import spelling
-from hebblab.data.columns import Indices
 from hebblab.data.typed import shown
 from hebblab.errors import BadInput
 
@@ -38,19 +38,6 @@ class Row:
 
     def __str__(self) -> str:
         return f"row {self.number} ({shown(', '.join(filter(None, self.cells[:6])))})"
-
-
-@dataclass(frozen=True)
-class Grid:
-    """A table's cells, as strings unless they are known to be numbers."""
-
-    names: list[str] | None
-    columns: list[pl.Series]
-    rows: Indices
-    """Each row's number in the file."""
-    decimal: str | None = None
-    """The decimal mark, where the file makes it plain."""
-    notices: list[str] = field(default_factory=list)
 
 
 def usual_width(rows: Sequence[Row]) -> tuple[int, float]:
@@ -216,12 +203,39 @@ class Top:
             named = _TOTAL.fullmatch(cell) or (heads and _SUMMARY.fullmatch(cell))
             if named and self._tally(row)[0] and (column.str.strip_chars() == cell).sum() == 1:
                 return True
+        if self._adds_up(row, columns):
+            return True
         note = row.cells[0]
         if self.reach < 2 or not note or _tally([note]) != (0, 1) or self._tally(row)[0]:
             return False
         if len(row.cells) < self.reach:
             return True
         return row.filled == 1 and (0 in self.numeric or (" " in note and self.reach > 2))
+
+    def _adds_up(self, row: Row, columns: Sequence[pl.Series]) -> bool:
+        """Each of its numbers is the sum of those above, and it has no label that others have."""
+        sums, other, large = 0, len(columns[0]) > 10, False
+        for cell, column in zip(row.cells, columns, strict=False):
+            if not spelling.decimals(cell):
+                if (
+                    cell
+                    and column.dtype == pl.String
+                    and (column.str.strip_chars() == cell).sum() > 1
+                ):
+                    return False
+                other = True
+                continue
+            if column.dtype == pl.String:
+                bare = spelling.without_unit(column.str.strip_chars())[0]
+                column = max((spelling.numbers(bare, mark) for mark in ".,"), key=pl.Series.count)
+            values = column.to_numpy()
+            total, above = values[-1], np.nan_to_num(values[:-1], posinf=0, neginf=0)
+            with np.errstate(over="ignore", invalid="ignore"):
+                if not abs(total - above.sum()) <= 1e-4 * abs(total) < np.inf:
+                    return False
+            sums += np.count_nonzero(above) > 2
+            large |= abs(total) > 1.01 * np.abs(above).max()
+        return large and sums > (not other)
 
 
 def _tally(cells: Sequence[str]) -> tuple[int, int]:

@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hebblab.data import limits
 from hebblab.data.columns import Column, Doubles, Indices, Label, Numbers
 from hebblab.data.encoding import Encoding
 from hebblab.data.typed import shown
 from hebblab.errors import listing
-from hebblab.plugin import Patterns, Sequences
+from hebblab.plugin import Patterns, Sequences, limits
 
 
 @dataclass(frozen=True, eq=False)

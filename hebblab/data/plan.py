@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from hebblab.data import limits
 from hebblab.data.columns import Numbers
 from hebblab.data.dataset import Dataset, digest
 from hebblab.data.drafts import Draft
@@ -18,7 +17,7 @@ from hebblab.data.spec import DataSpec
 from hebblab.data.tabular import draft_table
 from hebblab.data.typed import shown
 from hebblab.errors import BadInput, listing
-from hebblab.plugin import Coding, Problem, Scale, Task
+from hebblab.plugin import Coding, Problem, Scale, Task, limits
 
 __all__ = ["DataPlan", "Part", "plan_data"]
 
@@ -167,10 +166,10 @@ def _fitted(draft: Draft, coding: Coding, notices: list[str]) -> Encoding:
         notices.append(
             f"Constant in the training rows, and so scaled to 0: {listing(map(shown, constants))}."
         )
-    sequence = problem.task == "sequence"
-    most = limits.SYMBOLS if sequence else limits.CATEGORIES
+    symbols = problem == Problem("sequence", "classes") and len(train.features) == 1 and not numbers
+    most = limits.SYMBOLS if symbols or draft.series else limits.CATEGORIES
     # Every symbol is both an input and a target, even one that only starts or ends a sequence.
-    rows = np.arange(len(train.features[0])) if sequence else train.rows
+    rows = np.arange(len(train.features[0])) if symbols else train.rows
     field = "data.features" if table else train.field
     fitted = iter(scalers)
     features: list[Feature] = [
@@ -184,13 +183,16 @@ def _fitted(draft: Draft, coding: Coding, notices: list[str]) -> Encoding:
     classes, targets = None, []
     field = "data.target" if table else "data.targets"
     if problem.targets in ("values", "units"):
-        targets = _fitted_targets(train, coding, scale, table, field)
+        scaled = table and problem.targets == "values"
+        targets = _fitted_targets(train, coding, scale if scaled else "none", scaled, field)
         if coding.bounded and not table and problem.targets == "values":
             notices += _out_of_reach(train, coding)
     elif train.targets:
         most = limits.SYMBOLS if problem.targets == "none" else most
         remedy = "Group the rare ones or, if they are amounts, give `task: regression`."
-        classes = fit_category(train.targets[0], rows, field, most, remedy)
+        classes = fit_category(
+            train.targets[0], rows if symbols else train.target_rows, field, most, remedy
+        )
         _check_trained_classes(classes, problem)
     return Encoding(
         problem=problem,
@@ -203,6 +205,8 @@ def _fitted(draft: Draft, coding: Coding, notices: list[str]) -> Encoding:
         scale=scale,
         unused=draft.unused,
         splits=[draft.split] if draft.split else [],
+        series=draft.series,
+        reading=draft.reading,
     )
 
 

@@ -18,7 +18,7 @@ _BLOCK_OUTPUTS = 1 << 21
 
 def score(encoding: Encoding, part: Part, predict: Predict) -> dict[str, float]:
     """Those of `accuracy`, `mse`, `r2`, `quantization_error` and `purity` that apply."""
-    blocks = _predicted(part.data, predict)
+    blocks = in_blocks(part.data, predict)
     if encoding.problem.task == "clustering":
         return _clustering(encoding, part, blocks)
     if part.values is not None:
@@ -45,12 +45,12 @@ def confusion(encoding: Encoding, part: Part, predict: Predict) -> dict[str, Any
     if len(labels) > CONFUSION_CLASSES:
         return None
     counts = np.zeros((len(labels), len(labels) + 1), np.int64)
-    for rows, prediction in _predicted(part.data, predict):
+    for rows, prediction in in_blocks(part.data, predict):
         np.add.at(counts, (part.classes[rows], encoding.winners(prediction)), 1)
     return {"labels": labels, "counts": counts[:, :-1].tolist()}
 
 
-def _predicted(data: Patterns | Sequences, predict: Predict) -> Iterator[tuple[slice, Prediction]]:
+def in_blocks(data: Patterns | Sequences, predict: Predict) -> Iterator[tuple[slice, Prediction]]:
     """Predictions for a block of rows, or of whole sequences, at a time."""
     if len(data) <= _BLOCK_ROWS:
         yield slice(None), predict(data)

@@ -1,24 +1,17 @@
 """The `data` field of a run's spec."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from hebblab.data import limits
-from hebblab.plugin import Scale
+from hebblab.plugin import Scale, limits
 
 _OPTIONS = {
     "dataset": (
-        "target",
-        "features",
-        "task",
-        "test",
-        "folds",
-        "fold",
-        "validation",
-        "scale",
-        "monitor",
+        *("target", "features", "task", "scale"),
+        *("window", "ahead", "letters", "sequence"),
+        *("test", "folds", "fold", "validation", "group", "time", "monitor"),
     ),
     "inputs": ("targets", "task"),
     "sequences": ("targets", "task"),
@@ -34,9 +27,9 @@ class DataSpec(BaseModel):
 
     dataset: str | None = None
     """A dataset's id, or the name of a built-in one."""
-    target: str | None = None
-    """The column to learn. By default, the one that the dataset declares, or its last column if
-    that is its only category. An unsupervised rule uses it only for labels."""
+    target: str | Annotated[list[str], Field(min_length=1, max_length=limits.COLUMNS)] | None = None
+    """The column to learn, or several of numbers. By default, what the dataset declares, or its
+    last column if that is its only category. An unsupervised rule uses it only for labels."""
     features: list[str] | None = Field(None, min_length=1, max_length=limits.COLUMNS)
     """The columns to learn from. By default, all but the target, ids, dates and free text."""
     task: Literal["classification", "regression", "clustering", "memory", "sequence"] | None = None
@@ -51,6 +44,20 @@ class DataSpec(BaseModel):
     """The part to test on, from 0 to `folds` − 1."""
     validation: float | str | None = None
     """The fraction of the rows to score after each epoch, or another dataset's id."""
+    group: str | None = None
+    """A column, such as the speaker. Rows with the same value stay on one side of the split."""
+    time: Literal[True] | str | None = None
+    """The column that puts the rows in time order, or `true` if they are in order already. The
+    last rows are then the ones held out."""
+    sequence: str | None = None
+    """The column whose values tell one sequence of rows from another."""
+    window: int | None = Field(None, ge=1, le=limits.WINDOW)
+    """A tapped delay line: each pattern holds this many consecutive rows of the features."""
+    ahead: int | None = Field(None, ge=-limits.WINDOW, le=limits.ROWS)
+    """How many rows the target is past the newest input. By default, 1 if its own past is among
+    the features, and 0 if not. A window of `letters` is centred on it."""
+    letters: bool | None = None
+    """Each cell is a word, whose letters are the steps. A target has a symbol for each letter."""
     scale: Scale | None = None
     """How to scale numbers, fitted on the training rows. The default suits the rule and data."""
     monitor: list[str] | None = Field(None, max_length=limits.MONITORS)
@@ -91,6 +98,17 @@ class DataSpec(BaseModel):
                 f"`targets`: leave `{name}` out, or upload the data as a file"
             )
         return self
+
+    @model_validator(mode="after")
+    def _one_order(self) -> Self:
+        if self.letters and self.sequence:
+            raise ValueError("with `letters`, each row is a sequence. Leave `sequence` out")
+        return self
+
+    @property
+    def ordering(self) -> set[str]:
+        """The columns that arrange the rows, and so are no default features."""
+        return {name for name in (self.sequence, self.time, self.group) if isinstance(name, str)}
 
     @model_validator(mode="after")
     def _one_fold(self) -> Self:

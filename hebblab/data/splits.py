@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -27,30 +28,31 @@ class Split(BaseModel):
     folds: int | None = None
     fold: int | None = None
     group: str | None = None
+    time: Literal[True] | str | None = None
 
     def parts(
-        self, rows: Indices, classes: Indices | None, groups: Indices | None, *, ordered: bool
+        self, rows: Indices, classes: Indices | None, groups: Indices | None
     ) -> dict[str, Indices]:
         """Divide these rows. `classes` and `groups` hold a code for every row of the table.
 
-        The classes keep their shares, and a group stays whole. If the rows are `ordered`, the last
+        The classes keep their shares, and a group stays whole. If the rows are in `time`, the last
         are for testing, and those before them for validation.
         """
         if not (self.test or self.validation or self.folds):
             return {"train": rows}
         if groups is None:
-            sides = self._sides(rows, classes, ordered, "rows")
+            sides = self._sides(rows, classes, "rows")
         else:
             _, firsts, member = np.unique(groups[rows], return_index=True, return_inverse=True)
             sides = np.empty(len(firsts), np.int8)
-            sides[firsts.argsort()] = self._sides(rows[np.sort(firsts)], classes, ordered, "groups")
+            sides[firsts.argsort()] = self._sides(rows[np.sort(firsts)], classes, "groups")
             sides = sides[member]
         found = {part: rows[sides == side] for side, part in enumerate(_PARTS)}
         return {part: some for part, some in found.items() if len(some)}
 
-    def _sides(self, rows: Indices, classes: Indices | None, ordered: bool, what: str) -> Indices:
+    def _sides(self, rows: Indices, classes: Indices | None, what: str) -> Indices:
         """The place in `_PARTS` of each of these rows."""
-        count = len(rows)
+        count, ordered = len(rows), bool(self.time)
         sides = np.zeros(count, np.int8)
         kinds = None if ordered or classes is None else classes[rows] + 1
         if ordered:

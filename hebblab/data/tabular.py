@@ -1,23 +1,27 @@
-"""Drafting a run's data from a dataset: its target, task, features and split."""
+"""Drafting a run's data from a dataset: which of its rows make each part."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
-from hebblab.data.columns import MIXED, Categories, Column, Indices, Numbers
+from hebblab.data import roles
+from hebblab.data.columns import Indices, Numbers
 from hebblab.data.dataset import Dataset, digest
 from hebblab.data.drafts import SUPERVISED, UNSUPERVISED, Draft, among, check_classes
 from hebblab.data.encoding import Encoding
 from hebblab.data.parts import Selection
+from hebblab.data.roles import DATASET, TARGET
+from hebblab.data.series import Arranged, Series, codes_of, starts
 from hebblab.data.spec import DataSpec
-from hebblab.data.splits import FEW_VALUES, Split, rows_needed, strata
+from hebblab.data.splits import FEW_VALUES, Split, rows_needed
+from hebblab.data.times import time_ranks
+from hebblab.data.twins import count_twins
 from hebblab.data.typed import shown
-from hebblab.errors import BadInput, choices, listing
-from hebblab.plugin import Problem, Task
+from hebblab.errors import BadInput, listing
+from hebblab.plugin import Task, limits
 
-_DATASET, _TARGET, _FEATURES = "data.dataset", "data.target", "data.features"
 _TEST = 0.2
+_CUT = "With so many outputs, a sequence is cut after every {:,} steps."
 
 
 def draft_table(
@@ -29,68 +33,126 @@ def draft_table(
 ) -> Draft:
     """From `dataset` and its options."""
     assert spec.dataset is not None
-    dataset = find(spec.dataset)
-    if dataset.declared.symbols:
-        return _draft_symbols(spec, dataset, tasks, seed, earlier)
-    if not among(tasks, SUPERVISED + UNSUPERVISED):
-        raise BadInput(
-            _DATASET,
-            f"{shown(spec.dataset)} is a table, and this rule learns from sequences. Give "
-            "`sequences`, or the dataset elman_sentences.",
-        )
-    if earlier:
-        spec = _as_earlier(spec, dataset, earlier)
-    target = _target(spec, dataset, tasks)
+    dataset, notices = find(spec.dataset), list[str]()
     declared = dataset.declared
-    if target is not None and target.name == declared.target and declared.task in tasks:
+    kept = next((s for s in earlier.splits if s.dataset == dataset.hash), None) if earlier else None
+    if kept:
+        spec = _as_kept(spec, kept)
+    if earlier:
+        spec = roles.as_earlier(spec, dataset, earlier)
+        _check_read_alike(dataset, earlier.reading, DATASET)
+    if declared.symbols:
+        in_order = {"sequence": spec.sequence or declared.sequence}
+        spec = spec.model_copy(update=in_order | {"time": spec.time or not spec.group or None})
+    tasks = _fitting(spec, dataset, tasks, earlier)
+    series = roles.cast(spec, dataset, tasks, notices)
+    table = series.arranged(dataset, DATASET)
+    if list(series.targets) == roles.listed(declared.target) and declared.task in tasks:
         tasks = (declared.task,)
-    problem = _problem(target, tasks)
-    taught = problem.targets != "none"
-    if target is not None and problem.task == "classification" and not earlier:
-        check_classes(target, _TARGET)
-    features, notices = _features(spec, dataset, target)
-    rows = _rows(dataset, target if taught else None, _TARGET, notices)
-    test = _TEST if declared.test is None else declared.test
-    split = _split(spec, dataset, test if taught else 0, len(rows), seed, earlier, notices)
+    problem = roles.problem_of(table.targets, tasks, earlier)
+    taught, sequential = problem.targets != "none", problem.task == "sequence"
+    if problem.task == "classification" and problem.targets == "classes" and not earlier:
+        check_classes(table.targets[0], TARGET)
+    # Without a teacher, only classes are of use, and only where there are some.
+    first = table.targets[0] if len(table.targets) == 1 else None
+    measured = first is None or (isinstance(first, Numbers) and len(first.distinct) > FEW_VALUES)
+    labelled = taught or not measured
 
-    def labelled(table: Dataset) -> list[Column]:
-        """Without a teacher, only classes are of use, and only where there are some."""
-        column = table.named.get(target.name) if target is not None else None
-        measured = isinstance(target, Numbers) and len(target.distinct) > FEW_VALUES
-        return [] if column is None or (measured and not taught) else [column]
+    def selection(field: str, table: Arranged, rows: Indices) -> Selection:
+        targets = table.targets if labelled else []
+        if not sequential:
+            return Selection(field, table.features, targets, rows)
+        units = table.targets[0].categories.labels if problem.targets == "classes" else targets
+        longest = limits.SEQUENCE_OUTPUTS // max(len(units), earlier.sizes[1] if earlier else 0)
+        found = starts(rows, table.sequences, longest)
+        if np.diff(found).max() == longest and (notice := _CUT.format(longest)) not in notices:
+            notices.append(notice)
+        return Selection(field, table.features, targets, rows, found, table.ahead)
 
-    selections = {
-        part: Selection(_DATASET, features, labelled(dataset), some)
-        for part, some in split.parts(
-            rows, strata([target] if target else []), None, ordered=False
-        ).items()
-    }
-    hashes = [dataset.hash]
-    needed = [column.name for column in features] + ([target.name] if target and taught else [])
+    rows = _rows(table, taught, sequential, TARGET, notices)
+    if series.window:
+        notices.append(_explained(series, table))
+    if (series.in_order or sequential) and not (spec.time or spec.group):
+        many = table.sequences is not None and np.ptp(table.sequences[rows]) > 0
+        spec = spec if many else spec.model_copy(update={"time": True})
+    split, parts = _divided(spec, dataset, table, rows, taught, seed, kept, notices)
+    selections = {part: selection(DATASET, table, some) for part, some in parts.items()}
+    sources, hashes = dict.fromkeys(parts, dataset), [dataset.hash]
+    needed = series.features + series.targets * taught
     for field, name in list(spec.datasets().items())[1:]:
         other, part = find(name), _part_name(field)
-        _check_has(other, needed, field, "the training data have")
-        targets = labelled(other)
-        some = _rows(other, targets[0] if taught else None, field, notices)
-        selections[part] = Selection(field, [other.named[c.name] for c in features], targets, some)
+        ordering = filter(None, (series.sequence, series.time))
+        roles.check_has(other, [*needed, *ordering], field, "the training data have")
+        _check_read_alike(other, declared.reading, field)
+        labels = series.targets if other.named.keys() >= set(series.targets) else ()
+        theirs = series.model_copy(update={"targets": labels}).arranged(other, field)
+        some = _rows(theirs, taught, sequential, field, notices)
+        selections[part], sources[part] = selection(field, theirs, some), other
         hashes += [part, other.hash]
-        if other.hash == dataset.hash and not part.startswith("monitor"):
+    for part in ("validation", "test"):
+        if part not in parts and part in sources and sources[part].hash == dataset.hash:
             notices.append(f"The {part} data are the training data, so their scores flatter.")
+        elif part in sources and not (series.in_order or sequential):
+            held = selections[part].rows
+            if count := count_twins(needed, dataset, parts["train"], sources[part], held):
+                notices.append(
+                    f"{count:,} of the {len(held):,} {part} rows are identical to training rows, "
+                    "which may flatter their scores."
+                )
     chosen = {
-        "target": target.name if target else None,
-        "features": [column.name for column in features],
-        "scale": spec.scale or declared.scale,
+        "target": series.targets[0] if len(series.targets) == 1 else [*series.targets] or None,
+        "features": list(series.features),
+        "ahead": series.ahead if series.window or sequential else None,
+        "letters": series.letters or None,
+        "scale": spec.scale or declared.scale or ("none" if declared.symbols else None),
+        "test": spec.test or (None if split.folds else split.test),
+        "validation": spec.validation or split.validation,
+        "monitor": spec.monitor or [],
     }
-    used = {*needed, chosen["target"]} if labelled(dataset) else set(needed)
+    used = {*series.features, *series.targets * labelled}
     return Draft(
-        _filled(spec, split).model_copy(update=chosen),
+        spec.model_copy(update=chosen),
         problem,
         selections,
         digest(*hashes) if len(hashes) > 1 else dataset.hash,
         notices,
+        scalar=len(series.targets) < 2 and not (sequential and problem.targets == "values"),
         unused=[name for name in dataset.named if name not in used],
         split=split,
+        series=series if series.in_order or sequential else None,
+        reading=declared.reading,
     )
+
+
+def _fitting(
+    spec: DataSpec, dataset: Dataset, tasks: tuple[Task, ...], earlier: Encoding | None
+) -> tuple[Task, ...]:
+    """Those of the rule's tasks that these options ask for."""
+    name, patterns = shown(spec.dataset), tuple(among(tasks, SUPERVISED + UNSUPERVISED))
+    stepwise = spec.sequence or spec.letters or dataset.declared.symbols or spec.ahead is not None
+    if spec.window:
+        if not patterns:
+            raise BadInput("data.window", "this rule reads one step at a time. Leave it out.")
+        return patterns
+    if "sequence" in tasks and (stepwise or (not patterns and (spec.time or earlier))):
+        if (spec.ahead or 0) < 0:
+            raise BadInput(
+                "data.ahead", "a sequence rule cannot see past its step. Give 0 or more."
+            )
+        return ("sequence",)
+    if stepwise:
+        raise BadInput(
+            "data.window" if not dataset.declared.symbols else DATASET,
+            f"{name} is a sequence, and this rule learns from patterns. Give a `window` of steps "
+            "to look at, such as 7, or use a rule that learns sequences.",
+        )
+    if not patterns:
+        raise BadInput(
+            DATASET,
+            f"{name} is a table, and this rule learns from sequences. Name its `sequence` column, "
+            "or give `time: true` if its rows are one series. Or give `sequences`.",
+        )
+    return patterns
 
 
 def _part_name(field: str) -> str:
@@ -98,212 +160,108 @@ def _part_name(field: str) -> str:
     return f"{part}{int(index[0]) + 1}" if index else part
 
 
-def _check_has(dataset: Dataset, names: Sequence[str], field: str, whose: str) -> None:
-    if lacking := [shown(name) for name in names if name not in dataset.named]:
-        raise BadInput(
-            field,
-            f"the dataset lacks the columns {listing(lacking)}, which {whose}. "
-            f"It has {listing(map(shown, dataset.named))}.",
-        )
-
-
-def _as_earlier(spec: DataSpec, dataset: Dataset, earlier: Encoding) -> DataSpec:
-    """The spec with the columns of the run that it continues."""
-    features = [feature.name for feature in earlier.features]
-    targets = [t.name for t in ([earlier.classes] if earlier.classes else earlier.targets)]
-    taught = earlier.problem.targets != "none"
-    _check_has(dataset, features + (targets if taught else []), _DATASET, "`from_run` has")
-    if spec.features is None:
-        known = earlier.known_columns | {spec.target}
-        if new := [shown(c.name) for c in dataset.columns if c.name not in known and not c.aside]:
+def _check_read_alike(dataset: Dataset, reading: dict[str, object] | None, field: str) -> None:
+    """Pictures of two sizes share the names of some pixels, but not their meaning."""
+    theirs = dataset.declared.reading or {}
+    for name, value in (reading or {}).items():
+        if name != "missing" and theirs.get(name, value) != value:
             raise BadInput(
-                _DATASET,
-                f"`from_run` never saw the columns {listing(new)}. To go on without them, give "
-                "its `features`.",
+                field,
+                f"it was read with {name}={theirs[name]}, unlike the training data. Upload it with "
+                f"`{name}={value}`.",
             )
-    elif set(spec.features) != set(features):
-        raise BadInput(
-            _FEATURES, f"`from_run` keeps its own: {listing(map(shown, features))}. Leave them out."
+
+
+def _explained(series: Series, table: Arranged) -> str:
+    first, last = table.features[0].name, table.features[len(series.offsets) - 1].name
+    more = f", and likewise {listing(map(shown, series.features[1:]))}" * bool(series.features[1:])
+    return f"The inputs are {shown(first)} to {shown(last)}{more}, where 0 is the target's step."
+
+
+def _rows(
+    table: Arranged, taught: bool, sequential: bool, field: str, notices: list[str]
+) -> Indices:
+    """The rows that have their targets, if those are needed. A symbol cannot be filled in."""
+    notices += table.notices
+    needed = [(column, table.ahead) for column in table.targets if taught]
+    if sequential and len(table.features) == 1 and not isinstance(table.features[0], Numbers):
+        needed.append((table.features[0], 0))
+    rows, names = table.rows, {}
+    for column, ahead in needed:
+        if column.missing:
+            rows, names[shown(column.name)] = rows[~column.absent()[rows + ahead]], None
+    if not len(rows):
+        raise BadInput(field, f"column {listing(names)} is empty. Give rows with targets.")
+    if lost := len(table.rows) - len(rows):
+        whose = "" if field == TARGET else f" of {field}"
+        notices.append(
+            f"Left out {lost:,} of the {len(table.rows):,} rows{whose}, in which "
+            f"{' or '.join(list(names)[:12])} is missing."
         )
-    if targets and spec.target not in (None, *targets):
-        raise BadInput(_TARGET, f"`from_run` keeps its own, {shown(targets[0])}. Leave it out.")
-    target = targets[0] if targets and targets[0] in dataset.named else spec.target
-    return spec.model_copy(update={"features": features, "target": target})
+    return rows
 
 
-def _column(dataset: Dataset, name: str, field: str) -> Column:
-    if name not in dataset.named:
-        raise BadInput(field, f"there is no column {shown(name)}. {choices(name, dataset.named)}")
-    return dataset.named[name]
-
-
-def _target(spec: DataSpec, dataset: Dataset, tasks: tuple[Task, ...]) -> Column | None:
-    if spec.target is not None:
-        return _column(dataset, spec.target, _TARGET)
-    categories = [c for c in dataset.columns if isinstance(c, Categories) and not c.aside]
-    name = dataset.declared.target
-    if name is None and categories == [dataset.columns[-1]] and len(dataset.columns) > 1:
-        name = categories[0].name
-    if name is not None and name not in (spec.features or ()):
-        return dataset.named[name]
-    if among(tasks, UNSUPERVISED):
-        return None
-    numbers = [c for c in reversed(dataset.columns) if isinstance(c, Numbers) and not c.aside]
-    candidates = listing([shown(c.name) for c in categories] + [shown(c.name) for c in numbers], 30)
-    raise BadInput(_TARGET, f"name the column to learn. The candidates are {candidates or 'none'}.")
-
-
-def _problem(target: Column | None, tasks: tuple[Task, ...]) -> Problem:
-    able = among(tasks, SUPERVISED)
-    if target is None or not able:
-        return Problem(among(tasks, UNSUPERVISED)[0], "none")
-    classes, values = Problem("classification", "classes"), Problem("regression", "values")
-    name = shown(target.name)
-    if target.missing == len(target):
-        raise BadInput(_TARGET, f"column {name} is empty. Name another.")
-    if not isinstance(target, Numbers):
-        if "classification" not in able:
+def _as_kept(spec: DataSpec, kept: Split) -> DataSpec:
+    """A part that is another dataset takes no rows from this."""
+    options = ("folds", "fold", "group", "time")
+    for option in ("test", "validation", *options):
+        given, was = getattr(spec, option), getattr(kept, option)
+        given = 0 if isinstance(given, str) and option not in options else given
+        if given is not None and given != was:
             raise BadInput(
-                _TARGET, f"regression needs numbers, and {name} is a {target.type} column."
+                f"data.{option}",
+                "so that no row trained on is ever held out, `from_run` keeps its split of this "
+                f"dataset, in which this is {shown(was)}. Leave it out.",
             )
-        _check_not_mixed(target, _TARGET)
-        return classes
-    count = len(target.distinct)
-    if "classification" not in able:
-        return values
-    if "regression" in able and count > 2:
-        if count > FEW_VALUES or not target.whole:
-            return values
-        raise BadInput(
-            "data.task",
-            f"{name} holds {count} different whole numbers, which may be classes or amounts. "
-            "Give `task: classification` or `task: regression`.",
-        )
-    if count > FEW_VALUES and (not target.whole or count > len(target) / 2):
-        raise BadInput(
-            _TARGET,
-            f"{name} holds {count:,} different numbers, which are amounts and not classes. Name "
-            "another column, or use `task: regression` with a rule that can do it.",
-        )
-    if max(map(abs, target.range)) >= 2**53:
-        raise BadInput(
-            _TARGET,
-            f"the numbers in {name} are too long to tell apart as classes. Upload the file with "
-            f"`types={target.name}:category`.",
-        )
-    return classes
+    return spec.model_copy(update={option: getattr(kept, option) for option in options})
 
 
-def _check_not_mixed(column: Column, field: str) -> None:
-    if column.aside == MIXED:
-        raise BadInput(
-            field,
-            f"column {shown(column.name)} has {MIXED}. Correct the file or, if they are labels, "
-            f"upload it with `types={column.name}:category`.",
-        )
-
-
-def _features(
-    spec: DataSpec, dataset: Dataset, target: Column | None
-) -> tuple[list[Column], list[str]]:
-    if spec.features is None:
-        others = [column for column in dataset.columns if column is not target]
-        aside = listing(f"{shown(c.name)} ({c.aside})" for c in others if c.aside)
-        notices = [f"Left out of the features: {aside}. To use any, list `features`."] * bool(aside)
-        if features := [column for column in others if not column.aside]:
-            return features, notices
-        raise BadInput(_FEATURES, " ".join(["there is no column to learn from.", *notices]))
-    features = [_column(dataset, name, _FEATURES) for name in spec.features]
-    for column, count in Counter(features).items():
-        if column is target or count > 1:
-            fault = "is the target" if column is target else "is listed twice"
-            raise BadInput(_FEATURES, f"{shown(column.name)} {fault}. Take it out.")
-        _check_not_mixed(column, _FEATURES)
-    return features, []
-
-
-def _rows(dataset: Dataset, target: Column | None, field: str, notices: list[str]) -> Indices:
-    """The rows that have a target, if one is needed."""
-    if target is None or not target.missing:
-        return np.arange(dataset.rows)
-    if target.missing == dataset.rows:
-        raise BadInput(field, f"column {shown(target.name)} is empty. Give rows with targets.")
-    whose = "" if field == _TARGET else f" of {field}"
-    notices.append(
-        f"Left out {target.missing:,} of the {dataset.rows:,} rows{whose}, in which "
-        f"{shown(target.name)} is missing."
-    )
-    return np.flatnonzero(~target.absent())
-
-
-def _split(
+def _divided(
     spec: DataSpec,
     dataset: Dataset,
-    test: float,
-    rows: int,
+    table: Arranged,
+    rows: Indices,
+    taught: bool,
     seed: int,
-    earlier: Encoding | None,
+    kept: Split | None,
     notices: list[str],
-) -> Split:
-    """`test` is the default fraction. A part that is another dataset takes no rows from this."""
-    asked = {
-        part: 0.0 if isinstance(given, str) else given
-        for part in ("test", "validation", "folds", "fold")
-        if (given := getattr(spec, part)) is not None
-    }
-    for kept in earlier.splits if earlier else ():
-        if kept.dataset != dataset.hash:
-            continue
-        for part, fraction in asked.items():
-            if fraction != getattr(kept, part):
-                raise BadInput(
-                    f"data.{part}",
-                    "so that no row trained on is ever held out, `from_run` keeps its split of "
-                    f"this dataset, in which this is {getattr(kept, part)}. Leave it out.",
-                )
-        return kept
-    test = 0 if spec.folds else test
-    if test and "test" not in asked and rows < rows_needed(test):
-        notices.append(f"{rows} rows are too few to hold any out, so there are no test scores.")
-        test = 0
-    return Split(
+) -> tuple[Split, dict[str, Indices]]:
+    """The split, and the rows that it puts in each part."""
+    groups = None if spec.time else table.sequences
+    if spec.group:
+        groups = codes_of(dataset.named[spec.group], "data.group")[table.origins]
+    if timed := isinstance(spec.time, str):
+        times = time_ranks(dataset, str(spec.time))[table.origins]
+        rows = rows[np.argsort(times[rows], stable=True)]
+    classes = table.classes
+    test = 0.0 if isinstance(spec.test, str) or spec.folds else spec.test
+    if test is None:
+        test = dataset.declared.test if dataset.declared.test is not None else _TEST
+        test, what = test * taught, "rows" if groups is None else "groups"
+        count = len(rows) if groups is None else len(np.unique(groups[rows]))
+        if test and not kept and count < rows_needed(test):
+            notices.append(
+                f"{count} {what} are too few to hold any out, so there are no test scores."
+            )
+            test = 0
+        elif (
+            test and not kept and classes is not None and np.bincount(classes[rows] + 1).max() == 1
+        ):
+            notices.append("Each class has one row, so none is held out for testing.")
+            test = 0
+    split = kept or Split(
         dataset=dataset.hash,
-        test=asked.get("test", test),
-        validation=asked.get("validation", 0),
+        test=test,
+        validation=0 if isinstance(spec.validation, str) else spec.validation or 0,
         seed=seed,
         folds=spec.folds,
         fold=spec.fold,
+        group=spec.group,
+        time=spec.time,
     )
-
-
-def _filled(spec: DataSpec, split: Split) -> DataSpec:
-    return spec.model_copy(
-        update={
-            "test": spec.test or (None if split.folds else split.test),
-            "folds": split.folds,
-            "fold": split.fold,
-            "validation": spec.validation or split.validation,
-            "monitor": spec.monitor or [],
-        }
-    )
-
-
-def _draft_symbols(
-    spec: DataSpec, dataset: Dataset, tasks: tuple[Task, ...], seed: int, earlier: Encoding | None
-) -> Draft:
-    """A dataset that is one long sequence, of which the end may be held out."""
-    name = shown(spec.dataset)
-    if "sequence" not in tasks:
-        raise BadInput(_DATASET, f"{name} is a sequence. Use a rule that learns those, or a table.")
-    options = [f"data.{o}" for o in ("target", "features") if getattr(spec, o) is not None]
-    options += ["data.scale"] * (spec.scale not in (None, "none")) + list(spec.datasets())[1:]
-    if options:
-        raise BadInput(options[0], f"it does not apply to {name}, a sequence. Leave it out.")
-    symbols = [dataset.named[dataset.declared.symbols or ""]]
-    split = _split(spec, dataset, dataset.declared.test or 0, dataset.rows, seed, earlier, [])
-    selections = {
-        part: Selection(_DATASET, symbols, symbols, rows, np.array([0, len(rows)]), ahead=1)
-        for part, rows in split.parts(np.arange(dataset.rows - 1), None, None, ordered=True).items()
-    }
-    spec = _filled(spec, split).model_copy(update={"scale": "none"})
-    return Draft(spec, Problem("sequence", "classes"), selections, dataset.hash, split=split)
+    if spec.time and spec.folds and spec.fold != spec.folds - 1:
+        notices.append(
+            "This fold is a stretch of time, and is tested after training on later rows."
+        )
+    parts = split.parts(rows, classes, groups)
+    return split, {part: np.sort(some) for part, some in parts.items()} if timed else parts

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hebblab.data import limits
 from hebblab.data.columns import Categories, Doubles, Label, Numbers
 from hebblab.errors import BadInput
+from hebblab.plugin import limits
 
 Place = Callable[[int], str]
 """Says where the item with some index is, for a message."""

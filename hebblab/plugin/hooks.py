@@ -1,9 +1,10 @@
 """The pluggy hooks. They only register things."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 import pluggy
 
+from hebblab.plugin.readers import Reader, Table
 from hebblab.plugin.rule import AnyRule
 
 hookimpl = pluggy.HookimplMarker("hebblab")
@@ -16,3 +17,18 @@ _hookspec = pluggy.HookspecMarker("hebblab")
 def hebblab_rules() -> Iterable[type[AnyRule]]:
     """Return the plugin's rule classes."""
     return ()
+
+
+@_hookspec
+def hebblab_readers() -> Iterable[type[Reader]]:
+    """Return the plugin's reader classes."""
+    return ()
+
+
+@_hookspec
+def hebblab_datasets() -> Mapping[str, Callable[[], Table]]:
+    """Return, by the name of each built-in dataset, a function that makes it when it is needed.
+
+    It must make the same table every time, on every machine.
+    """
+    return {}

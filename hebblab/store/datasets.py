@@ -1,13 +1,15 @@
 """Stored datasets. They never change, so a process may keep those that it has loaded."""
 
 import threading
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from cachetools import LRUCache, cached
 from sqlalchemy import Select, delete, or_, select, update
 
-from hebblab.data import builtin
 from hebblab.data.dataset import Dataset as Contents
 from hebblab.errors import NotFound
+from hebblab.registry import Registry
 from hebblab.settings import MB, Limits
 from hebblab.store import access, blobs, needs, quotas
 from hebblab.store.database import Database, Unavailable, now
@@ -17,23 +19,33 @@ from hebblab.store.tables import Dataset, User, new_id
 _CACHE_BYTES = 90 * MB
 
 
-def create(db: Database, owner: User, limits: Limits, name: str, contents: Contents) -> Dataset:
-    stored = contents.to_bytes()
+class Read(NamedTuple):
+    """A file that has been read, and the stored form of its table."""
+
+    file: Path
+    table: Path
+    hash: str
+    description: dict[str, Any]
+
+
+def create(db: Database, owner: User, limits: Limits, name: str, read: Read) -> Dataset:
+    size = read.file.stat().st_size + read.table.stat().st_size
     dataset = Dataset(
         id=new_id(),
         owner_id=owner.id,
         name=name,
-        hash=contents.hash,
-        stored_bytes=len(stored),
-        description=contents.description(),
+        hash=read.hash,
+        stored_bytes=size,
+        description=read.description,
     )
-    db.require_room(len(stored))
+    db.require_room(size)
     with db.write() as session:
-        quotas.take_bytes(session, owner.id, len(stored), limits, "file")
+        quotas.take_bytes(session, owner.id, size, limits, "file")
         session.add(dataset)
     try:
-        with blobs.storing(db.write, stored, dataset_id=dataset.id) as (session, blob):
-            session.execute(update(Dataset).where(Dataset.id == dataset.id).values(blob=blob))
+        for column, path in (("file_blob", read.file), ("blob", read.table)):
+            with blobs.storing(db.write, path, dataset_id=dataset.id) as (session, blob):
+                session.execute(update(Dataset).filter_by(id=dataset.id).values({column: blob}))
     except Unavailable:
         remove_abandoned(db, dataset.id)
         raise
@@ -53,9 +65,17 @@ def get(db: Database, user: User, dataset_id: str) -> Dataset:
     )
 
 
-def twin(db: Database, owner: User, contents: Contents) -> Dataset | None:
+def copy_file(db: Database, dataset: Dataset, path: Path) -> None:
+    """Write out the file that a dataset was read from."""
+    with db.read() as session:
+        blobs.copy(session, dataset.file_blob or "", path)
+    if not path.stat().st_size:
+        raise NotFound(f"The dataset {dataset.id} has been deleted.")
+
+
+def twin(db: Database, owner: User, hash: str) -> Dataset | None:
     """A dataset of the owner's that was read from the same bytes in the same way."""
-    same = _visible(owner).where(Dataset.owner_id == owner.id, Dataset.hash == contents.hash)
+    same = _visible(owner).where(Dataset.owner_id == owner.id, Dataset.hash == hash)
     with db.read() as session:
         return session.scalar(same.limit(1))
 
@@ -84,9 +104,9 @@ def remove_abandoned(db: Database, failed_id: str | None = None) -> None:
             quotas.count_bytes(session, owner_id, -size)
 
 
-def load(db: Database, name: str) -> Contents:
+def load(db: Database, registry: Registry, name: str) -> Contents:
     """A built-in dataset, or the stored one with this id. The caller has checked access."""
-    return builtin.load(name) if name in builtin.NAMES else _stored(db, name)
+    return registry.dataset(name) if name in registry.datasets else _stored(db, name)
 
 
 # A run's training, validation and test sets always fit together, however large.

@@ -2,23 +2,27 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from hebblab.data import builtin
+from hebblab import sources
+from hebblab.data.cells import ASIDE
 from hebblab.data.dataset import Dataset
-from hebblab.data.reading import ReadOptions, read
+from hebblab.data.reading import read
 from hebblab.errors import BadInput, choices
-from hebblab.plugin import State
+from hebblab.plugin import ReadOptions, State
 from hebblab.registry import Registry, installed
+from hebblab.spreadsheets import Predictions, csv_text
 from hebblab.training.checkpoint import Checkpoint
 from hebblab.training.loop import Metrics, joined
 from hebblab.training.plan import plan_run
-from hebblab.training.predicting import Question, answer
+from hebblab.training.predicting import Question, answer, answer_file
 from hebblab.training.run import Training
 from hebblab.training.spec import RunSpec
+from hebblab.validation import parse
 
 
 @dataclass(frozen=True)
@@ -48,9 +52,17 @@ class Result:
         self, inputs: Any, params: Mapping[str, Any] | None = None, **options: Any
     ) -> dict[str, Any]:
         """Answer as the predict route does."""
-        rows = inputs.tolist() if hasattr(inputs, "tolist") else inputs
+        rows = sources.as_rows(inputs)
         question = Question.model_validate({"inputs": rows, "params": params or {}, **options})
         return answer(self.registry, self.checkpoint, question)
+
+    def predict_file(self, data: Any, **options: Any) -> Predictions:
+        """The table in a file, a frame or an array, with the predictions beside the inputs."""
+        name, file = sources.opened(data)
+        with file:
+            stated = parse(ReadOptions, options)
+            batch = answer_file(self.registry, self.checkpoint, name, file.read(), stated)
+        return Predictions("".join(csv_text(batch.rows())).encode(), batch.notices)
 
 
 def train(
@@ -60,15 +72,18 @@ def train(
     plugins_dir: str | Path | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Result:
-    """Train a run spec here. Where the spec names a dataset, it may give the path of a file.
+    """Train a run spec here. Where the spec names a dataset, it may give a path, a data frame or
+    an array, or `{"file": any of those, **reading options}`.
 
     `progress` is told the epochs done and planned, about 20 times a second.
     """
-    parsed = RunSpec.model_validate(spec)
+    registry = installed(Path(plugins_dir) if plugins_dir else None)
+    datasets = _Datasets(registry)
+    parsed = RunSpec.model_validate(sources.with_datasets(spec, datasets.add))
     if parsed.from_run:
         raise BadInput("from_run", "names a run on a server. Submit the spec to that server.")
-    registry = installed(Path(plugins_dir) if plugins_dir else None)
-    datasets = {name: _dataset(field, name) for field, name in parsed.data.datasets().items()}
+    for where, name in parsed.data.datasets().items():
+        datasets.find(where, name)
     parent = from_run.checkpoint if from_run else None
     plan = plan_run(parsed, registry, datasets.__getitem__, parent)
     with threadpool_limits(1):  # as in a worker, so that sums are rounded in the same order
@@ -77,21 +92,57 @@ def train(
             stretches.append(training.loop.advance())
             if progress:
                 progress(training.loop.progress.epoch, plan.epochs)
+        results, resolved = training.results(), plan.resolved()
+        for where in resolved["data"].keys() & sources.DATASET_FIELDS:
+            resolved["data"][where] = datasets.restored(resolved["data"][where])
+        # On a server, these come with the upload.
+        read_as = dict.fromkeys(n for dataset in datasets.values() for n in dataset.notices)
+        results["notices"] += [n for n in read_as if not n.startswith(ASIDE)]
         return Result(
-            **training.results(),
-            spec=plan.resolved(),
+            **results,
+            spec=resolved,
             metrics=joined(stretches),
             checkpoint=training.checkpoint(final=True),
             registry=registry,
         )
 
 
-def _dataset(field: str, name: str) -> Dataset:
-    if name in builtin.NAMES:
-        return builtin.load(name)
-    try:
-        content = Path(name).read_bytes()
-    except (OSError, ValueError):
-        message = f"{name!r} is neither a file that can be read nor a built-in dataset."
-        raise BadInput(field, f"{message} {choices(name, builtin.NAMES)}") from None
-    return read(Path(name).name, content, ReadOptions())
+class _Datasets(dict[str, Dataset]):
+    """The datasets that a spec names, by the names under which it is planned."""
+
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
+        self.stated: dict[str, dict[str, Any]] = {}
+        """For each file that has reading options, what to write in the spec again."""
+
+    def add(self, data: Any, options: dict[str, Any]) -> str:
+        """Read a file, a frame or an array, and return a name for it."""
+        path, options = isinstance(data, str | PathLike), dict(options)
+        name = str(data) if path and not options else f"data {len(self) + 1}"
+        if path and options:
+            self.stated[name] = {"file": str(data), **options}
+        try:
+            filename, file = sources.opened(data, options.pop("targets", None))
+        except (OSError, ValueError):
+            fault = f"{str(data)!r} is neither a file that can be read nor a built-in dataset."
+            remedy = choices(str(data), self._registry.datasets)
+            raise BadInput("data", f"{fault} {remedy}") from None
+        with file:
+            self[name] = read(
+                filename, file.read(), parse(ReadOptions, options), self._registry.readers
+            )
+        return name
+
+    def find(self, field: str, name: str) -> None:
+        if name in self._registry.datasets:
+            self[name] = self._registry.dataset(name)
+        elif name not in self:
+            try:
+                self.add(name, {})
+            except BadInput as error:
+                raise BadInput(field, error.message) if error.field == "data" else error from None
+
+    def restored(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return [*map(self.restored, value)]
+        return self.stated.get(value, value)

@@ -1,13 +1,25 @@
 """Using a trained network: from the user's rows to answers in the user's terms."""
 
+from functools import partial
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 from pydantic import Field
 
+from hebblab.data.batches import Batch, predict_table, read_inputs
 from hebblab.data.encoding import Encoding
 from hebblab.errors import BadInput, Conflict, TooLarge, listing
-from hebblab.plugin import AnyRule, Patterns, Prediction, Sequences, State, chance
+from hebblab.plugin import (
+    AnyRule,
+    Patterns,
+    Prediction,
+    ReadOptions,
+    Sequences,
+    State,
+    chance,
+    limits,
+)
 from hebblab.registry import Registry
 from hebblab.training.checkpoint import Checkpoint
 from hebblab.validation import Input, parse
@@ -19,7 +31,8 @@ class Question(Input):
     """Inputs to put to a trained network."""
 
     inputs: list[Any] = Field(min_length=1)
-    """Rows, as lists or as objects by column name. For a sequence rule, sequences."""
+    """Rows, as lists or as objects by column name. For a sequence rule, sequences. For a run
+    that reads `letters`, words."""
     params: dict[str, Any] = Field(default_factory=dict)
     """Changes to those of the rule's settings that affect only predicting."""
     generate: int = Field(default=0, ge=0, le=10_000)
@@ -33,17 +46,53 @@ def predicted(rule: AnyRule, state: State, data: Patterns | Sequences) -> Predic
     return result if isinstance(result, Prediction) else Prediction(result)
 
 
-def answer(registry: Registry, trained: Checkpoint, question: Question) -> dict[str, Any]:
-    """Predict with the stored weights and the stored encoding."""
-    header, encoding = trained.header, trained.header.encoding
+def _rule(registry: Registry, trained: Checkpoint, params: dict[str, Any]) -> AnyRule:
+    header = trained.header
     if header.progress.stop_reason == "diverged" and not header.progress.best_epoch:
         raise Conflict("This run diverged, so its weights predict nothing. See its notices.")
     kind = registry[header.rule].rule
-    if fixed := question.params.keys() - kind.predict_params:
+    if fixed := params.keys() - kind.predict_params:
         free = listing(kind.predict_params) or "none of its settings"
         raise BadInput(f"params.{min(fixed)}", f"when predicting, {kind.name} can change {free}.")
-    rule = kind(parse(kind.Params, header.params | question.params, "params"), encoding.problem)
+    return kind(parse(kind.Params, header.params | params, "params"), header.encoding.problem)
+
+
+def answer_file(
+    registry: Registry, trained: Checkpoint, filename: str, content: bytes, options: ReadOptions
+) -> Batch:
+    """Predict for each row of a file."""
+    rule, encoding = _rule(registry, trained, {}), trained.header.encoding
+    table = read_inputs(encoding, filename, content, options, registry.readers)
+    with np.errstate(all="ignore"):
+        return predict_table(encoding, table, partial(predicted, rule, trained.served))
+
+
+def answer(registry: Registry, trained: Checkpoint, question: Question) -> dict[str, Any]:
+    """Predict with the stored weights and the stored encoding."""
+    encoding, words = trained.header.encoding, question.inputs
+    series = encoding.source
+    if not (series.letters and all(word and isinstance(word, str) for word in words)):
+        return _answer(registry, trained, question)
+    letters = sum(map(len, words)) * len(series.offsets)
+    limits.check("inputs", letters, "letters", limits.INLINE_VALUES, "Send fewer words.")
+    rows = [row for word in words for row in series.windows(word)] if series.window else None
+    spelt = question.model_copy(update={"inputs": rows or [*map(list, words)]})
+    result = _answer(registry, trained, spelt)
+    if rows:
+        spans = list(pairwise(accumulate(map(len, words), initial=0)))
+        for name in ("predictions", "outputs"):
+            result[name] = [result[name][start:end] for start, end in spans]
+    for name in result.keys() & {"predictions", "generated"}:
+        result[name] = [*map(encoding.joined, result[name])]
+    return result
+
+
+def _answer(registry: Registry, trained: Checkpoint, question: Question) -> dict[str, Any]:
+    rule, encoding = _rule(registry, trained, question.params), trained.header.encoding
     data, notices = encoding.encode(question.inputs)
+    source = encoding.source
+    if question.generate and encoding.series and source.features != source.targets:
+        raise BadInput("generate", "this run's outputs are not its next inputs. Leave it out.")
     if question.generate and not isinstance(data, Sequences):
         raise BadInput("generate", "only a run trained on sequences can generate. Leave it out.")
     steps = len(data) + question.generate * len(question.inputs)

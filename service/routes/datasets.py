@@ -1,22 +1,19 @@
 """Uploading, describing and deleting datasets."""
 
 from datetime import datetime
-from pathlib import PurePosixPath
-from typing import Literal
+from typing import Any, Literal
 
-from apiflask.fields import UploadFile
 from flask import Response, jsonify, request
-from pydantic import ConfigDict
+from pydantic import ConfigDict, model_validator
 
-from hebblab.data import builtin
-from hebblab.data.reading import ReadOptions, read
-from hebblab.errors import BadInput, Forbidden, TooLarge
-from hebblab.settings import MB
-from hebblab.store import datasets
+from hebblab.errors import Forbidden
+from hebblab.plugin import ReadOptions
+from hebblab.store import access, datasets
 from hebblab.store.paging import Paging, page_of
 from hebblab.store.tables import Dataset
 from hebblab.validation import Input, Name
 
+from .. import sandboxed, uploads
 from ..auth import guarded_routes, me
 from ..lab import lab
 from ..views import Items, View
@@ -24,14 +21,25 @@ from ..views import Items, View
 routes = guarded_routes("datasets")
 
 
-class Upload(Input, ReadOptions):
-    model_config = ConfigDict(arbitrary_types_allowed=True)
-
-    file: UploadFile | None = None
+class NewDataset(uploads.FileForm):
     name: Name | None = None
     """By default, the file's."""
     reuse: bool = False
     """If you have already uploaded these bytes with these options, answer with that dataset."""
+
+
+class Correction(Input, ReadOptions):
+    """Options that are left out stay as they were. One that is null goes back to its default."""
+
+    name: Name | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _withdrawn(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        defaults = ReadOptions().model_dump()
+        return {name: defaults.get(name) if v is None else v for name, v in given.items()}
 
 
 class DatasetSearch(Paging):
@@ -45,6 +53,13 @@ class ColumnView(View):
     name: str
     type: Literal["number", "category", "text", "date"]
     missing: int
+    usable: bool
+    """Whether it is among the default features."""
+    min: float | None = None
+    max: float | None = None
+    distinct: int | None = None
+    classes: list[Any] | None = None
+    """The first 50 of a category's `distinct` labels."""
 
 
 class DatasetView(View):
@@ -59,6 +74,11 @@ class DatasetView(View):
     rows: int
     columns: list[ColumnView]
     notices: list[str]
+    preview: list[list[Any]] | None = None
+    """The first five rows. Lists leave it empty."""
+    file: str | None = None
+    options: dict[str, Any] | None = None
+    """The reading options that were stated."""
 
 
 class DatasetList(Items[DatasetView]):
@@ -68,27 +88,42 @@ class DatasetList(Items[DatasetView]):
 @routes.before_request
 def _allow_a_large_file() -> None:
     if request.endpoint == "datasets.upload":
-        limit = lab().limits(me()).upload_bytes
-        request.max_content_length = limit + 10_000  # for the form's other parts
-        if (request.content_length or 0) > request.max_content_length:
-            remedy = "Send fewer rows or columns, or ask an admin."
-            raise TooLarge("file", f"is past your limit of {limit / MB:,g} MB. {remedy}")
+        uploads.allow_a_large_file()
 
 
 @routes.post("/datasets")
-@routes.input(Upload, location="form_and_files", arg_name="form")
+@routes.input(NewDataset, location="form_and_files", arg_name="form")
 @routes.output(DatasetView, status_code=201)
-def upload(form: Upload) -> Response:
+def upload(form: NewDataset) -> Response:
     """Upload a file as a new dataset."""
-    if form.file is None:
-        raise BadInput("file", "is required. Send it as multipart form data: curl -F file=@my.csv")
-    filename = PurePosixPath((form.file.filename or "data").replace("\\", "/")).name[-200:]
-    options = ReadOptions(**form.model_dump(include=set(ReadOptions.model_fields)))
-    contents, db, user = read(filename, form.file.read(), options), lab().db, me()
-    dataset = (form.reuse and datasets.twin(db, user, contents)) or datasets.create(
-        db, user, lab().limits(user), form.name or filename, contents
-    )
-    response = jsonify(_view(dataset))
+    with uploads.received(form) as received:
+        return _created(received, form.name or received.name, reuse=form.reuse)
+
+
+@routes.post("/datasets/<dataset_id>/corrections")
+@routes.input(Correction, arg_name="correction")
+@routes.output(DatasetView, status_code=201)
+def correct(dataset_id: str, correction: Correction) -> Response:
+    """Read your dataset's file again with other options, as a new dataset."""
+    if dataset_id in lab().registry.datasets:
+        raise Forbidden("A built-in dataset has no file to read again.")
+    dataset = datasets.get(lab().db, me(), dataset_id)
+    # The file may hold more than its owner has shared, such as other sheets.
+    access.require_owner(me(), dataset)
+    changes = correction.model_dump(exclude_unset=True, exclude={"name"})
+    options = dataset.description["options"] | changes
+    with uploads.scratch(dataset.description["file"], options) as again:
+        datasets.copy_file(lab().db, dataset, again.file)
+        return _created(again, correction.name or dataset.name)
+
+
+def _created(upload: sandboxed.Upload, name: str, *, reuse: bool = False) -> Response:
+    hash_, description = uploads.sandboxed(sandboxed.read_dataset, upload)
+    description |= {"file": upload.name, "options": upload.options.stated()}
+    db, user = lab().db, me()
+    read = datasets.Read(upload.file, upload.result, hash_, description)
+    twin = datasets.twin(db, user, hash_) if reuse else None
+    response = jsonify(_view(twin or datasets.create(db, user, lab().limits(user), name, read)))
     response.status_code = 201
     return response
 
@@ -99,17 +134,20 @@ def upload(form: Upload) -> Response:
 def list_datasets(search: DatasetSearch) -> Response:
     """List datasets, newest first."""
     if search.builtin:
-        names = page_of(builtin.NAMES, search)
-        return jsonify(DatasetList(items=[*map(_builtin_view, names.items)], next=names.next))
-    page = datasets.listed(lab().db, me(), search)
-    return jsonify(DatasetList(items=[*map(_view, page.items)], next=page.next))
+        names = page_of(list(lab().registry.datasets), search)
+        views, after = [*map(_builtin_view, names.items)], names.next
+    else:
+        page = datasets.listed(lab().db, me(), search)
+        views, after = [*map(_view, page.items)], page.next
+    brief = [view.model_copy(update={"preview": None}) for view in views]
+    return jsonify(DatasetList(items=brief, next=after))
 
 
 @routes.get("/datasets/<dataset_id>")
 @routes.output(DatasetView)
 def get_dataset(dataset_id: str) -> Response:
     """Describe an uploaded or built-in dataset."""
-    if dataset_id in builtin.NAMES:
+    if dataset_id in lab().registry.datasets:
         return jsonify(_builtin_view(dataset_id))
     return jsonify(_view(datasets.get(lab().db, me(), dataset_id)))
 
@@ -118,7 +156,7 @@ def get_dataset(dataset_id: str) -> Response:
 @routes.output({}, status_code=204)
 def delete_dataset(dataset_id: str) -> Response:
     """Delete a dataset. Runs that were trained on it still predict."""
-    if dataset_id in builtin.NAMES:
+    if dataset_id in lab().registry.datasets:
         raise Forbidden("A built-in dataset cannot be deleted.")
     datasets.remove(lab().db, me(), dataset_id)
     return Response(status=204)
@@ -130,6 +168,6 @@ def _view(dataset: Dataset) -> DatasetView:
 
 
 def _builtin_view(name: str) -> DatasetView:
-    contents = builtin.load(name)
+    contents = lab().registry.dataset(name)
     fields = {"id": name, "name": name, "owner": None, "created": None, "hash": contents.hash}
     return DatasetView.model_validate(contents.description() | fields)

@@ -8,22 +8,22 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 
-from hebblab.data import builtin
 from hebblab.errors import BadInput
-from support.tables import BIPOLAR, BOTH, SEQUENCE, contents, plan
+from hebblab.registry import installed
+from support.tables import BIPOLAR, BOTH, SEQUENCE, builtin, contents, plan
 
 
-@pytest.mark.parametrize("name", builtin.NAMES)
+@pytest.mark.parametrize("name", installed().datasets)
 def test_each_needs_only_its_name(name):
     planned = plan({"dataset": name}, tasks=(*BOTH, "sequence"))
     assert np.isfinite(planned.parts()["train"].data.inputs).all()
-    untested = builtin.load(name).rows < 30 or name == "elman_sentences"
+    untested = builtin(name).rows < 30 or name == "elman_sentences"
     assert planned.spec.test == (0 if untested else 0.2)
 
 
 def test_a_wrong_name_gets_the_likely_one():
     with pytest.raises(BadInput, match="Did you mean 'iris'"):
-        builtin.load("irs")
+        builtin("irs")
 
 
 @pytest.mark.parametrize("name", ["and", "or", "xor"])
@@ -32,7 +32,7 @@ def test_the_gates_are_true_and_unscaled(name):
     part = plan({"dataset": name}).parts()["train"]
     truth = getattr(operator, f"__{name}__")(*part.data.inputs.T.astype(int))
     assert part.classes.tolist() == truth.tolist()
-    assert contents(builtin.load(negated))["y"] == (1 - truth).tolist()
+    assert contents(builtin(negated))["y"] == (1 - truth).tolist()
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_a_hebbian_net_recalls_every_picture_from_noise_or_from_half():
 
 
 def test_the_sentences_follow_the_grammar_and_their_end_is_held_out():
-    words = contents(builtin.load("elman_sentences"))["word"]
+    words = contents(builtin("elman_sentences"))["word"]
     assert len(set(words)) == 29
     assert {b for a, b in pairwise(words) if a == "smash"} == {"glass", "plate"}
     planned = plan({"dataset": "elman_sentences", "test": 0.1}, **SEQUENCE)

@@ -7,10 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hebblab.data import limits
 from hebblab.data.encoding import Encoding
 from hebblab.errors import BadInput, TooLarge
-from hebblab.plugin import Coding, Problem
+from hebblab.plugin import Coding, Problem, limits
 from support.tables import BIPOLAR, BOTH, SEQUENCE, outputs, plan
 
 INPUTS = [[100, 0.5], [-3, True], [0, 0]]

@@ -10,11 +10,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hebblab.data import delimited, limits
-from hebblab.data.dataset import Dataset
-from hebblab.data.reading import ReadOptions, read
+from hebblab.data import blocks, delimited
 from hebblab.errors import BadInput, TooLarge
-from support.tables import contents, table
+from hebblab.plugin import ReadOptions, limits
+from support.tables import contents, noticed, stored, table
 
 CLEAN = "größe,mass,kind\n5.1,1234.5,café\n-4.9,980,elm\n0.25,20,café\n7,3000.75,elm\n"
 EXPECTED = {
@@ -26,14 +25,13 @@ HEAD, BODY = CLEAN.split("\n", 1)
 GERMAN = CLEAN.replace(",", ";").replace(".", ",")
 
 
-@pytest.fixture(autouse=True, params=["row by row", "quickly"])
+@pytest.fixture(autouse=True, params=["row by row", "quickly", "in blocks"])
 def _both_parsers(request, monkeypatch):
-    if request.param == "quickly":
-        monkeypatch.setattr(delimited, "QUICK_BYTES", 0)
-
-
-def noticed(dataset, *words):
-    return any(all(word in notice for word in words) for notice in dataset.notices)
+    if request.param == "in blocks":
+        monkeypatch.setattr(blocks, "BLOCK_BYTES", 20)
+        monkeypatch.setattr(blocks, "_COLUMN_BYTES", 0)
+    if request.param != "row by row":
+        monkeypatch.setattr(blocks, "QUICK_BYTES", 0)
 
 
 SAME = {
@@ -82,6 +80,8 @@ TRIMMED = {
     "dashes for units": (f"{HEAD}\n-,-,\n{BODY}", "row 2"),
     "total among numbers": (CLEAN + "Total,5235.25,\n", "row 6"),
     "total among labels": (CLEAN + "7.45,5235.25,Total\n", "row 6"),
+    "total with no label": (CLEAN + "7.45,5235.25,\n", "row 6"),
+    "total with another label": (CLEAN + "7.45,5235.25,Insgesamt\n", "row 6"),
     "mean and note": (CLEAN + "Mean,1308.8,\n\nSource: a survey\n", "row 8"),
     "case": (CLEAN.replace("20,café", "20,Café"), "'Café'"),
     "accents": (CLEAN.replace("20,café", "20,cafe\u0301"), "'kind'"),
@@ -124,7 +124,7 @@ REFUSED = {
     "empty": ("", "empty"),
     "blank": (" \n\r\n", "empty"),
     "pdf": (b"%PDF-1.7\n\xe2\xe3", "PDF"),
-    "workbook": (b"PK\x03\x04\x14\x00", "Excel"),
+    "pickle": (b"\x80\x04\x95", "pickle"),
     "nul": (CLEAN.replace("elm", "elm\0"), "row 3 has a NUL"),
 }
 
@@ -137,9 +137,9 @@ def test_a_refusal_says_where_and_what(text, message):
 
 
 def test_a_word_far_down_is_found():
-    lines = [f"{i / 7},{i % 3}" for i in range(3000)]
-    lines[2500] = "about 5,1"
-    with pytest.raises(BadInput, match="row 2502, column 'x'"):
+    lines = [f"{i / 7},{i % 3}" for i in range(300)]
+    lines[250] = "about 5,1"
+    with pytest.raises(BadInput, match="row 252, column 'x'"):
         table("x,y\n" + "\n".join(lines))
 
 
@@ -211,6 +211,9 @@ def test_short_labels_that_differ_in_case_stay_apart():
 
 def test_a_last_row_with_a_label_like_a_total_is_kept():
     assert table("film,score\nAlien,8\nHeat,7\nTotal Recall,6\n").rows == 3
+    assert table("x,y\n1,1\n2,1\n3,1\n6,4\n").rows == 4
+    assert table("x,k\n1,a\n2,b\n3,a\n6,b\n").rows == 4
+    assert table("x,y\n" + "0,1\n" * 12 + "0,0\n").rows == 13
     assert table("x,grade\n1,good\n2,good\n3,average\n").rows == 3
 
 
@@ -271,7 +274,7 @@ def test_a_file_past_a_limit_is_refused(monkeypatch, limit, most):
 def test_the_hash_covers_the_bytes_and_the_options():
     hashes = {table(CLEAN).hash, table(CLEAN + "\n").hash, table(CLEAN, header=True).hash}
     assert len(hashes) == 3
-    assert read("other.txt", CLEAN.encode(), ReadOptions()).hash in hashes
+    assert table(CLEAN, "other.txt").hash in hashes
 
 
 def test_a_dataset_comes_back_from_storage_whole():
@@ -279,7 +282,7 @@ def test_a_dataset_comes_back_from_storage_whole():
         f"{i},2024-01-{i + 1:02},note {i},{'ab '[i % 3]},{i / 7 or ''},\n" for i in range(12)
     )
     dataset = table("id,day,note,k,x,void\n" + rows)
-    loaded = Dataset.from_bytes(dataset.to_bytes())
+    loaded = stored(dataset)
     assert (loaded.hash, contents(loaded)) == (dataset.hash, contents(dataset))
     assert json.loads(json.dumps(dataset.description(), allow_nan=False)) == loaded.description()
 
@@ -288,28 +291,6 @@ def test_every_double_is_read_exactly():
     values = np.random.default_rng(0).normal(size=300) * 10.0 ** np.arange(-150, 150)
     text = "x,y\n" + "".join(f"{value!r},1\n" for value in values.tolist())
     assert contents(table(text))["x"] == values.tolist()
-
-
-@pytest.mark.parametrize(
-    ("path", "rows", "columns", "missing"),
-    [
-        ("sonar/sonar.all-data", 208, 61, 0),
-        ("sonar/sonar-train.csv", 104, 61, 0),
-        ("sonar/sonar-test.csv", 104, 61, 0),
-        *[(f"monks/monks-{i}.train", n, 8, 0) for i, n in ((1, 124), (2, 169), (3, 122))],
-        *[(f"monks/monks-{i}.test", 432, 8, 0) for i in (1, 2, 3)],
-        ("sunspots/monthly-sunspots.csv", 2820, 2, 0),
-        ("tables/winequality-red.csv", 1599, 12, 0),
-        ("tables/iris.data", 150, 5, 0),
-        ("tables/auto-mpg.data", 398, 9, 6),
-        ("tables/penguins.csv", 344, 8, 19),
-        ("tables/titanic.csv", 891, 12, 866),
-    ],
-)
-def test_published_files_read_as_they_come(shared, path, rows, columns, missing):
-    dataset = read(path, (shared / "data" / path).read_bytes(), ReadOptions())
-    assert (dataset.rows, len(dataset.columns)) == (rows, columns)
-    assert sum(column.missing for column in dataset.columns) == missing
 
 
 _LABELS = st.sampled_from(["oak", "red, oak", 'the "elm"', "a;b", "x y", "é"])
@@ -351,7 +332,7 @@ def test_any_text_is_a_table_or_a_refusal(pieces, header):
     except BadInput:
         return
     assert {len(column) for column in dataset.columns} == {dataset.rows}
-    assert contents(Dataset.from_bytes(dataset.to_bytes())) == contents(dataset)
+    assert contents(stored(dataset)) == contents(dataset)
 
 
 @settings(max_examples=150)
@@ -362,7 +343,7 @@ def test_both_parsers_agree_on_damage_below_the_rows_that_they_sample(pieces, at
 
     def outcome(quick_bytes):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(delimited, "QUICK_BYTES", quick_bytes)
+            patch.setattr(blocks, "QUICK_BYTES", quick_bytes)
             patch.setattr(delimited, "_TOP_ROWS", 6)
             try:
                 return contents(table(text.replace(",", separator)))

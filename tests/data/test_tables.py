@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
-from hebblab.data import builtin, features
+from hebblab.data import features
 from hebblab.data.encoding import Encoding
 from hebblab.data.spec import DataSpec
 from hebblab.errors import BadInput
 from hebblab.plugin import Coding, Problem
-from support.tables import BIPOLAR, contents, outputs, plan, table
+from support.tables import BIPOLAR, builtin, contents, outputs, plan, table
 
 TREES = "width,height,kind\n1,10,oak\n2,30,elm\n3,20,oak\n6,60,elm\n"
 WHOLE = {"dataset": "t", "test": 0}
@@ -49,7 +49,7 @@ def test_every_default_is_filled_in_and_can_be_submitted_again():
 def test_scaling_is_fitted_on_training_rows_only(monkeypatch, scale, peer):
     monkeypatch.setattr(features, "BLOCK", 300)
     planned = plan({"dataset": "wine", "scale": scale, "validation": 0.1})
-    raw = np.array([column.values for column in builtin.load("wine").columns[:-1]]).T
+    raw = np.array([column.values for column in builtin("wine").columns[:-1]]).T
     scaler = peer().fit(raw[planned.selections["train"].rows])
     for name, part in planned.parts().items():
         inputs = part.data.inputs

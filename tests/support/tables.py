@@ -1,21 +1,38 @@
 """Short ways to read a table and to plan a run's data, for tests."""
 
+import io
+
 import numpy as np
 
-from hebblab.data import builtin
+from hebblab.data.dataset import Dataset
 from hebblab.data.plan import plan_data
-from hebblab.data.reading import ReadOptions, read
+from hebblab.data.reading import read
 from hebblab.data.spec import DataSpec
-from hebblab.plugin import Coding, Prediction
+from hebblab.plugin import Coding, Prediction, ReadOptions
+from hebblab.registry import installed
 
 BOTH = ("classification", "regression")
 BIPOLAR = {"tasks": ("memory",), "coding": Coding(inputs="bipolar")}
 SEQUENCE = {"tasks": ("sequence",)}
 
 
-def table(text, **options):
+builtin = installed().dataset
+
+
+def stored(dataset):
+    """The dataset as it comes back from storage."""
+    file = io.BytesIO()
+    dataset.write(file)
+    return Dataset.from_bytes(file.getvalue())
+
+
+def noticed(result, *words):
+    return any(all(word in notice for word in words) for notice in result.notices)
+
+
+def table(text, name="table.csv", **options):
     content = text.encode() if isinstance(text, str) else text
-    return read("table.csv", content, ReadOptions(**options))
+    return read(name, content, ReadOptions(**options), installed().readers)
 
 
 def contents(dataset):
@@ -34,7 +51,7 @@ def plan(data, *, tasks=BOTH, coding=None, seed=0, earlier=None, **tables):
         tasks=tasks,
         coding=lambda problem: coding or Coding(),
         seed=seed,
-        find=lambda name: datasets[name] if name in datasets else builtin.load(name),
+        find=lambda name: datasets[name] if name in datasets else builtin(name),
         earlier=earlier,
     )
 

@@ -1,4 +1,4 @@
-"""The limits of size on data. docs/data.md lists them."""
+"""The limits of size on data. docs/files.md and docs/data.md list them."""
 
 from hebblab.errors import TooLarge
 
@@ -17,9 +17,24 @@ PATTERN_VALUES = 500_000_000
 SEQUENCE_OUTPUTS = 50_000_000
 """A sequence's steps times the output units: a sequence is predicted in one piece."""
 MONITORS = 10
+WINDOW = 1_000
+UNPACKED_BYTES = 1_000_000_000
+MEMBERS = 500_000
+"""Files in an archive."""
+NESTING = 3
+"""Formats inside one another: a workbook in a zip archive is three, with its sheet."""
+PIXELS = 80_000_000
+"""In one picture, before it is scaled."""
 
 
 def check(field: str, count: int, what: str, most: int, remedy: str) -> None:
     """Refuse a count that is past its limit."""
     if count > most:
         raise TooLarge(field, f"{count:,} {what} are over the limit of {most:,}. {remedy}")
+
+
+def check_table(rows: int, columns: int) -> None:
+    """Refuse a table of this size. A reader calls it before it builds one."""
+    check("file", rows, "rows", ROWS, "Upload a sample of them.")
+    check("file", columns, "columns", COLUMNS, "Upload fewer.")
+    check("file", rows * columns, "cells", CELLS, "Upload fewer rows or columns.")

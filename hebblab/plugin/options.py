@@ -5,6 +5,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
+from hebblab.plugin import limits
+
+ColumnType = Literal["number", "category", "text", "date"]
+
 _SPELT = {
     "comma": ",",
     "semicolon": ";",
@@ -21,6 +25,8 @@ class ReadOptions(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
+    format: str | None = Field(None, max_length=100)
+    """The reader to use, such as `delimited`, `words` or `letters`."""
     header: bool | None = None
     """Whether the first row, after those skipped, names the columns."""
     skip: int = Field(0, ge=0, le=10_000)
@@ -35,8 +41,31 @@ class ReadOptions(BaseModel):
     """The text encoding, such as `utf-16-le` or `cp1251`."""
     missing: list[str] = Field([], max_length=100)
     """More marks for a missing cell, with commas between them: `-999,unknown`."""
-    types: dict[str, Literal["number", "category", "text", "date"]] = {}
-    """Columns' types: `zip:category,age:number`. A category keeps its labels as they are."""
+    types: dict[str, ColumnType] = {}
+    """Columns' types: `zip:category,age:number`, with `*` for all other columns. A category keeps
+    its labels as they are."""
+    sheet: str | None = Field(None, max_length=200, coerce_numbers_to_str=True)
+    """A workbook's sheet, by name or by number from 1. By default, the largest."""
+    member: str | None = Field(None, max_length=1000)
+    """The file or folder to read in a zip archive, or the key in a JSON object."""
+    arrays: list[str] = Field([], max_length=1000)
+    """The arrays to read from an `.npz` or `.mat` file: `x_test,y_test`."""
+    transpose: bool | None = None
+    """Whether patterns run along the arrays' last dimension, as in MATLAB's toolbox."""
+    size: str | None = Field(None, pattern=r"^[1-9][0-9]{0,3} ?[x×] ?[1-9][0-9]{0,3}$")
+    """The rows and columns to scale pictures to: `30x32`."""
+    colour: bool | None = None
+    """Whether pictures keep red, green and blue. By default, if any has colour."""
+    bins: int | None = Field(None, ge=1, le=1000)
+    """The number of frequency bands for sounds. By default, 60."""
+    hertz: int | None = Field(None, ge=100, le=500_000)
+    """The top of the highest band. By default, 8,000 or all that the clips hold, if less."""
+    vocabulary: int | None = Field(None, ge=2, le=limits.SYMBOLS)
+    """The most different words or letters to keep from plain text."""
+
+    def stated(self) -> dict[str, Any]:
+        """The reading options that differ from their defaults."""
+        return self.model_dump(include=set(ReadOptions.model_fields), exclude_defaults=True)
 
     @model_validator(mode="before")
     @classmethod
@@ -61,10 +90,12 @@ class ReadOptions(BaseModel):
             raise ValueError("give a text encoding, such as utf-8, utf-16-le or cp1251") from None
         return codecs.lookup(name).name
 
-    @field_validator("missing", mode="before")
+    @field_validator("missing", "arrays", mode="before")
     @classmethod
     def _marks(cls, value: Any) -> Any:
-        return [mark.strip() for mark in value.split(",")] if isinstance(value, str) else value
+        if isinstance(value, str | int | float):
+            return [mark.strip() for mark in str(value).split(",")]
+        return [str(mark) for mark in value] if isinstance(value, list) else value
 
     @field_validator("types", mode="before")
     @classmethod
