@@ -36,4 +36,11 @@ class Predictions(NamedTuple):
         """By column name, with numbers as floats and None for an empty cell."""
         text = io.StringIO(self.csv.decode(), newline="")
         rows = csv.DictReader(text, quoting=csv.QUOTE_NONNUMERIC)
-        return [{name: None if cell == "" else cell for name, cell in row.items()} for row in rows]
+        return [{_meant(name): _meant(cell) for name, cell in row.items()} for row in rows]
+
+
+def _meant(cell: Any) -> Any:
+    """What `csv_text` was given."""
+    if not isinstance(cell, str):
+        return cell
+    return cell[1:] if cell.startswith("'") and as_text(cell[1:]) == cell else cell or None

@@ -30,7 +30,11 @@ class Client(Accounts, Datasets):
         self.connection.close()
 
     def submit(self, spec: Mapping[str, Any], wait: float = 0) -> Run:
-        """Queue a run, and return it when it ends or `wait` seconds have passed."""
+        """Queue a run, and return it when it ends or `wait` seconds have passed.
+
+        A `Path`, a frame or an array in place of a dataset is uploaded, unless it has been before.
+        """
+        spec = self.with_uploads(spec)
         once = {"Idempotency-Key": secrets.token_urlsafe(16)}
         response = self.connection.send("POST", "/runs", spec, {"wait": wait or None}, once)
         return Run(self.connection, response.json())

@@ -35,6 +35,14 @@ class Datasets:
         dataset: dict[str, Any] = response.json()
         return dataset
 
+    def with_uploads(self, spec: Mapping[str, Any]) -> dict[str, Any]:
+        """The spec with an id in place of each `Path`, frame, array or `{"file": …}`."""
+
+        def uploaded(data: Any, options: dict[str, Any]) -> str:
+            return str(self.upload(data, **options | {"reuse": True})["id"])
+
+        return sources.with_datasets(spec, uploaded)
+
     def correct_dataset(self, dataset_id: str, **options: Any) -> dict[str, Any]:
         """Read a dataset's file again with other options, and return the new dataset."""
         path = path_of("datasets", dataset_id, "corrections")
