@@ -143,7 +143,8 @@ def with_datasets(
             return [*map(resolved, value)]
         if isinstance(value, Mapping) and "file" in value:
             return use(value["file"], {k: v for k, v in value.items() if k != "file"})
-        given = isinstance(value, os.PathLike) or _is_frame(value) or getattr(value, "ndim", 0)
+        array = getattr(value, "ndim", 0) > 0
+        given = array or isinstance(value, os.PathLike) or _is_frame(value)
         return use(value, {}) if given else value
 
     if not isinstance(data := spec.get("data"), Mapping):

@@ -20,7 +20,7 @@ from hebblab.data.typed import shown
 from hebblab.errors import BadInput, listing
 from hebblab.plugin import Task, limits
 
-_TEST = 0.2
+_TEST, _WINDOW = 0.2, 12
 _CUT = "With so many outputs, a sequence is cut after every {:,} steps."
 
 
@@ -44,6 +44,10 @@ def draft_table(
     if declared.symbols:
         in_order = {"sequence": spec.sequence or declared.sequence}
         spec = spec.model_copy(update=in_order | {"time": spec.time or not spec.group or None})
+    if not spec.window and _is_lone_series(spec, dataset, tasks):
+        dates = next((column.name for column in dataset.columns if column.aside), None)
+        spec = spec.model_copy(update={"window": _WINDOW, "time": spec.time or dates})
+        notices.append("With no other column to learn from, this forecasts. Set its `window`.")
     tasks = _fitting(spec, dataset, tasks, earlier)
     series = roles.cast(spec, dataset, tasks, notices)
     table = series.arranged(dataset, DATASET)
@@ -121,6 +125,18 @@ def draft_table(
         split=split,
         series=series if series.in_order or sequential else None,
         reading=declared.reading,
+    )
+
+
+def _is_lone_series(spec: DataSpec, dataset: Dataset, tasks: tuple[Task, ...]) -> bool:
+    """The target is a column of amounts, with nothing beside it but dates."""
+    usable = [column for column in dataset.columns if not column.aside]
+    return (
+        "regression" in tasks
+        and spec.features is None
+        and [spec.target] == [column.name for column in usable if isinstance(column, Numbers)]
+        and all(column.aside == "dates" or column is usable[0] for column in dataset.columns)
+        and dataset.rows > 2 * _WINDOW
     )
 
 

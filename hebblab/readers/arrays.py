@@ -14,8 +14,10 @@ from hebblab.plugin import BadInput, Declared, File, Reader, ReadOptions, Table,
 
 from . import zips
 
-_TARGET = re.compile(r"(?i)(.*[_.])?(y|t)([_.].*|train|test)?|.*(target|label|class|output).*")
-_PART = re.compile(r"(?i)train|test|val(?!ue)")
+_TARGET = re.compile(r"(?i)(.*[_.])?(y|t)([_.].*)?|.*(target|label|class|output).*")
+_PART = re.compile(
+    r"(?i)_?(?:(?<![a-z])|(?<=^[xyt]))(train(?:ing)?|test(?:ing)?|val(?:id(?:ation)?)?)(?=$|_|[xy]$)"
+)
 
 
 class Npy(Reader):
@@ -141,8 +143,8 @@ def _table(arrays: dict[str, NDArray[Any]], options: ReadOptions, notices: list[
         )
     rows = len(next(iter(chosen.values())))
     limits.check_table(rows, sum(array.size for array in chosen.values()) // rows)
-    parts = {name: list(_columns(name, array)) for name, array in chosen.items()}
-    targets = [name for name in chosen if _TARGET.fullmatch(name)]
+    parts = {name: list(_columns(_common(name), array)) for name, array in chosen.items()}
+    targets = [name for name in chosen if _TARGET.fullmatch(_common(name))]
     inputs = [array for name, array in chosen.items() if name not in targets]
     target = [name for name, _ in parts[targets[0]]] if len(targets) == 1 and inputs else []
     pictured = len(inputs) == 1 and inputs[0].ndim in (3, 4)
@@ -155,6 +157,11 @@ def _table(arrays: dict[str, NDArray[Any]], options: ReadOptions, notices: list[
     return Table([*columns], [*names] if named else None, declared=declared, notices=notices)
 
 
+def _common(name: str) -> str:
+    """`x_train` and `x_test` give their columns the same names, so that they can be matched."""
+    return _PART.sub("", name).strip("_") or "x"
+
+
 def _size(arrays: dict[str, NDArray[Any]]) -> int:
     return sum(array.size for array in arrays.values())
 
@@ -164,7 +171,7 @@ def _together(arrays: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
     sets = defaultdict[tuple[int, bool], dict[str, NDArray[Any]]](dict)
     for name, array in arrays.items():
         part = _PART.search(name)
-        sets[len(array), bool(part and part[0].lower() != "train")][name] = array
+        sets[len(array), bool(part and "train" not in part[1].lower())][name] = array
     return sets[max(sets, key=lambda key: (not key[1], _size(sets[key])))]
 
 

@@ -68,7 +68,12 @@ class Snns(Reader):
 
 
 def _table(
-    lines: Iterator[tuple[int, str]], rows: int, inputs: int, outputs: int, labelled: bool = False
+    lines: Iterator[tuple[int, str]],
+    rows: int,
+    inputs: int,
+    outputs: int,
+    *,
+    labelled: bool = False,
 ) -> Table:
     """If the patterns are `labelled`, each ends with the name of its class."""
     width, chunks, classes, count = inputs + outputs + labelled, [], list[str](), 0

@@ -7,7 +7,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hebblab.plugin import BadInput, Declared, File, Reader, ReadOptions, Table, TooLarge, limits
+from hebblab.plugin import (
+    BadInput,
+    ColumnType,
+    Declared,
+    File,
+    Reader,
+    ReadOptions,
+    Table,
+    TooLarge,
+    limits,
+)
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -41,7 +51,8 @@ def table(items: Sequence[tuple[str, Callable[[], bytes]]], options: ReadOptions
     limits.check_table(len(items), height * width)
     pixels = np.empty((len(items), height, width, 3), np.uint8)
     for at, (name, content) in enumerate(items):
-        pixels[at] = _scaled(name, _opened(name, content()), (width, height), options.colour)
+        picture = _opened(name, content())
+        pixels[at] = np.asarray(_scaled(name, picture, (width, height), options.colour))
     colour = options.colour
     if colour is None and (colour := bool((pixels[..., 1:] != pixels[..., :1]).any())):
         notices.append("Kept red, green and blue. For shades of grey, state `colour=false`.")
@@ -54,8 +65,8 @@ def table(items: Sequence[tuple[str, Callable[[], bytes]]], options: ReadOptions
         image=[height, width, 3] if colour else [height, width],
         reading={"size": f"{height}x{width}", "colour": colour},
     )
-    types = dict.fromkeys(names, "number")
-    return Table([c / 255 for c in columns], names, types, declared=declared, notices=notices)  # type: ignore[arg-type]
+    types: dict[str, ColumnType] = dict.fromkeys(names, "number")
+    return Table([c / 255 for c in columns], names, types, declared=declared, notices=notices)
 
 
 def _opened(name: str, content: bytes) -> "Image":

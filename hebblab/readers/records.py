@@ -19,7 +19,7 @@ class Json(Reader):
     options = ("encoding", "member")
 
     def recognises(self, file: File) -> bool:
-        return super().recognises(file) or bool(re.match(r'\s*(\{\s*"|\[\s*[\[{])', file.head))
+        return super().recognises(file) or bool(re.match(r'\s*(\{\s*"|\[\s*[\[{"])', file.head))
 
     def read(self, file: File) -> Table:
         if re.match(r"\s*[\[{].*[\]}]\s*[\r\n]\s*[\[{]", file.head):

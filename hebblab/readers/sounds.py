@@ -73,4 +73,5 @@ def _bands(name: str, content: bytes, edges: NDArray[np.float64]) -> NDArray[np.
     for first in range(0, len(frames), step):
         spectrum += (np.abs(np.fft.rfft(frames[first : first + step] * window)) ** 2).sum(axis=0)
     tops = np.fft.rfftfreq(length, 1 / rate) + rate / length / 2
-    return np.diff(np.interp(edges, tops, spectrum.cumsum(), left=0))
+    below: NDArray[np.float64] = np.interp(edges, tops, spectrum.cumsum(), left=0)
+    return np.diff(below)

@@ -33,7 +33,7 @@ class Excel(Reader):
                 raise BadInput("sheet", f"there is no {wanted!r}. {choices(wanted, names)}")
             names = [name]
         # Notes and charts often come before the data, which have more cells.
-        sheets = map(book.get_sheet_by_name, names)
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
         limits.check_table(sheet.height, sheet.width)
         table = file.read_rows(sheet.iter_rows() if sheet.height else [])
