@@ -38,10 +38,17 @@ _SQLITE_PRAGMAS = (
     "foreign_keys=ON",
     "journal_size_limit=8000000",
 )
+_POSTGRESQL_SETTINGS = (
+    "idle_in_transaction_session_timeout=10000",  # a paused process must not keep its locks
+    # One request can make the queue a thousand times longer, which outdates plans and statistics.
+    "plan_cache_mode=force_custom_plan",
+    "enable_seqscan=off",
+    "jit=off",
+)
 _POSTGRESQL_OPTIONS = {
+    "options": " ".join(f"-c {setting}" for setting in _POSTGRESQL_SETTINGS),
+    # A process that is cut off must not wait for ever.
     "connect_timeout": 5,
-    # A paused or cut-off process must not keep its locks, or wait for ever itself.
-    "options": "-c idle_in_transaction_session_timeout=10000",
     "tcp_user_timeout": 15_000,
     "keepalives_idle": 10,
     "keepalives_interval": 2,
