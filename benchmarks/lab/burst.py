@@ -5,6 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
+from hebblab import Client
 from support.specs import running, scripted
 
 from .setting import IRIS, deployments, report, seconds, started
@@ -32,7 +33,7 @@ def measure(deployment, lab):
         with ThreadPoolExecutor(60) as pool:
 
             def burst(pool=pool):
-                runs = pool.map(lambda person: person.train(IRIS), people)
+                runs = pool.map(Client.train, people, [IRIS] * 60)
                 assert {run.status for run in runs} == {"succeeded"}
 
             times = [seconds(burst) for _ in range(5)]

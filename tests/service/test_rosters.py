@@ -18,7 +18,8 @@ NAMES = ["007", "Zoë Ås", "bo@example.org"]
         "Student\r\n 007 \r\n\r\nZoë  Ås\r\nbo@example.org\r\n",
         "Username,\r007,\rZoë Ås,\rbo@example.org,\r",
         'Name,User name\n"Bond, J",007\nZ,Zoë Ås\nB,bo@example.org\n',
-        "Autumn class\nUser;the office\n\nID;Login;Year\n1;007;2\n2;Zoë Ås;2\n3;bo@example.org;1\n;;\n",
+        "Autumn class\nUser;the office\n\nID;Login;Year\n"
+        "1;007;2\n2;Zoë Ås;2\n3;bo@example.org;1\n;;\n",
         "Name\tE-mail\nJ\t007\nZ\tZoë Ås\nB\tbo@example.org\n",
     ],
 )

@@ -83,7 +83,7 @@ def spec_number(number):
 
 
 def soak(lab, run_count, fault_count, seed=0):
-    """Returns how many faults of each kind there were, and how many runs they took from a worker."""
+    """Returns the count of each kind of fault, and how many runs they took from a worker."""
     rng, kinds = random.Random(seed), faults_of(lab)
     faults = [kinds[number % len(kinds)] for number in range(fault_count)]
     rng.shuffle(faults)
