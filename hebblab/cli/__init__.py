@@ -6,7 +6,17 @@ from typing import Any
 import click
 
 import hebblab
-from hebblab.cli import accounts, datasets, groups, predicting, rules, runs, training, users
+from hebblab.cli import (
+    accounts,
+    datasets,
+    groups,
+    plugins,
+    predicting,
+    rules,
+    runs,
+    training,
+    users,
+)
 from hebblab.errors import Refusal
 
 
@@ -41,6 +51,6 @@ def main() -> None:
     """
 
 
-for module in (training, runs, predicting, datasets, rules, accounts, groups, users):
+for module in (training, runs, predicting, datasets, rules, accounts, groups, users, plugins):
     for command in module.COMMANDS:
         main.add_command(command)

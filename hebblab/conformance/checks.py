@@ -1,0 +1,380 @@
+"""The checks. Each raises `Fault` with what it saw, and its entry in `CHECKS` has the remedy."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Any, get_args
+
+import numpy as np
+
+from hebblab.conformance.samples import Shape
+from hebblab.conformance.trials import (
+    EPOCHS,
+    Fault,
+    Trial,
+    differing,
+    episode,
+    finish,
+    outputs,
+    reloaded,
+    train,
+)
+from hebblab.data.scores import score
+from hebblab.errors import BadInput
+from hebblab.plugin import Patterns, Prediction, Sequences, State, Task
+from hebblab.training.loop import Loop, joined
+from hebblab.training.predicting import predicted
+from hebblab.validation import parse
+
+ROUNDING = 1e-3
+"""Sums taken in another order may differ by this much."""
+GAIN = 0.4
+"""A rule has learnt if it closes this much of the gap between chance and a perfect score."""
+
+
+def settings(trial: Trial) -> None:
+    """The settings have a schema, and come back unchanged from a stored spec."""
+    rule, kind = trial.begin().rule, trial.subject.kind
+    if unknown := set(kind.predict_params) - set(kind.Params.model_fields):
+        raise Fault(f"`predict_params` names {min(unknown)!r}, which is not a setting.")
+    json.dumps(kind.Params.model_json_schema(), allow_nan=False)
+    stored = rule.params.model_dump(mode="json")
+    if parse(kind.Params, stored, "params").model_dump(mode="json") != stored:
+        raise Fault(f"the settings {stored} change when they are read again.")
+
+
+def state(trial: Trial) -> None:
+    """The state is arrays of numbers, with the weights that are declared, in their shapes."""
+    for loop in (trial.begin(), trial.trained()):
+        rule = loop.rule
+        for name, array in loop.state.items():
+            if not isinstance(array, np.ndarray) or array.dtype.kind not in "biuf":
+                raise Fault(f"`{name}` is {array!r:.60}, which is not an array of numbers.")
+        for name, most in rule.shapes(*_sizes(loop)).items():
+            if name not in loop.state:
+                raise Fault(f"`weights` declares `{name}`, which the state lacks.")
+            axes, shape = rule.weights[name], loop.state[name].shape
+            if len(shape) != len(most) or any(
+                got > limit if axis in rule.growing else got != limit
+                for axis, got, limit in zip(axes, shape, most, strict=True)
+            ):
+                raise Fault(f"`{name}` has the shape {shape}, but its axes {axes} make {most}.")
+
+
+def state_size(trial: Trial) -> None:
+    """The state is no larger than declared, since a lab admits runs by that figure."""
+    loop = trial.trained()
+    patterns = len(loop.data) if isinstance(loop.data, Patterns | Sequences) else 0
+    declared = loop.rule.state_bytes(*_sizes(loop), patterns)
+    size = sum(np.asarray(array).nbytes for array in loop.state.values())
+    if size > declared + 1000:
+        raise Fault(f"the state takes {size:,} bytes, but `state_bytes` gives {declared:,}.")
+
+
+def same_seed(trial: Trial) -> None:
+    """The same seed gives the same bits."""
+    a, b = trial.begin(), trial.begin()
+    if names := differing(a.state, b.state):
+        raise Fault(f"{names} differed between two starts with one seed.")
+    metrics = [train(loop, 0, EPOCHS)[0] for loop in (a, b)]
+    if names := differing(a.state, b.state) or differing(*metrics):
+        raise Fault(f"{names} differed between two runs with one seed.")
+
+
+def resuming(trial: Trial) -> None:
+    """Stopping after every epoch, and resuming from a checkpoint, equals not stopping."""
+    whole = trial.begin()
+    saved, stretches = reloaded(whole.state), []
+    expected, _ = train(whole, 0, EPOCHS)
+    for epoch in range(EPOCHS):
+        resumed = trial.begin()
+        resumed.state = saved
+        metrics, settled = train(resumed, epoch, 1)
+        saved = reloaded(resumed.state)
+        stretches.append(metrics)
+        if settled:
+            break
+    if names := differing(whole.state, saved) or differing(expected, joined(stretches)):
+        raise Fault(f"{names} differed when the run was resumed after each epoch.")
+
+
+def saved_weights(trial: Trial) -> None:
+    """A new instance predicts the same from the stored state, and from the weights alone."""
+    loop = trial.trained()
+    rule, saved = loop.rule, reloaded(loop.state)
+    expected = outputs(rule, reloaded(saved), loop.data)
+    new = type(rule)(rule.params, rule.problem)
+    if names := differing(expected, outputs(new, reloaded(saved), loop.data)):
+        raise Fault(f"{names} differed in a new instance that was given the trained state.")
+    other = trial.begin()
+    given = other.state | {name: saved[name] for name in rule.weights}
+    if names := differing(expected, outputs(other.rule, given, loop.data), tolerance=ROUNDING):
+        raise Fault(f"{names} differed in a new run that was given the trained weights.")
+
+
+def predicting_changes_nothing(trial: Trial) -> None:
+    """Predicting, scoring and reviewing leave the state alone, and give the same answer twice."""
+    loop = trial.trained()
+    before = reloaded(loop.state)
+    first = _question(loop)
+    if names := differing(before, loop.state):
+        raise Fault(f"{names} changed in `predict`, `step`, `loss` or `review`.")
+    if names := differing(first, outputs(loop.rule, loop.state, loop.data)):
+        raise Fault(f"{names} differed when the same inputs were given again.")
+
+
+def row_order(trial: Trial) -> None:
+    """A row's answer depends neither on the order of the rows nor on which others are there."""
+    loop = trial.trained()
+    data = _patterns(loop)
+    expected = outputs(loop.rule, reloaded(loop.state), data)
+    count = len(data) if isinstance(data, Patterns) else len(data.starts) - 1
+    for how, chosen in {"in reverse order": range(count)[::-1], "alone": [count - 1]}.items():
+        some, rows = _chosen(data, list(chosen))
+        found = outputs(loop.rule, reloaded(loop.state), some)
+        if names := differing({k: v[rows] for k, v in expected.items()}, found, tolerance=ROUNDING):
+            raise Fault(f"{names} differed for inputs given {how}.")
+
+
+def targets_unseen(trial: Trial) -> None:
+    """Predicting does not read the targets."""
+    loop = trial.trained()
+    data = _patterns(loop)
+    blind = replace(data, targets=np.zeros_like(data.targets))
+    found = [outputs(loop.rule, reloaded(loop.state), each) for each in (data, blind)]
+    if names := differing(*found):
+        raise Fault(f"{names} changed with the targets.")
+
+
+def stepping(trial: Trial) -> None:
+    """One `step` at a time gives what `predict` gives for the whole sequence."""
+    loop = trial.trained()
+    data, _ = _chosen(_patterns(loop), [0])
+    assert isinstance(data, Sequences)
+    rows = np.eye(data.sizes[0])[data.inputs] if data.inputs.ndim == 1 else data.inputs
+    carried, stepped = None, []
+    for row in rows.astype(np.float32):
+        carried, output = loop.rule.step(loop.state, carried, row)
+        stepped.append(np.array(output))
+    whole = predicted(loop.rule, loop.state, data).outputs
+    if differing({"outputs": whole}, {"outputs": np.array(stepped)}, tolerance=ROUNDING):
+        raise Fault("the outputs of `step` differ from those of `predict`.")
+
+
+def inputs_untouched(trial: Trial) -> None:
+    """The patterns, which runs share, are never written to."""
+    loop = trial.trained()
+    _question(loop)
+    data, fresh = _patterns(loop), trial.plan().data.parts()["train"].data
+    if names := differing(vars(data), vars(fresh)):
+        raise Fault(f"the data's {names} changed.")
+
+
+def one_epoch(trial: Trial) -> None:
+    """A run of one epoch works."""
+    if trial.subject.task == "control":
+        return finish(trial.begin(1))
+    _survives(trial, 1)
+
+
+def learns(trial: Trial) -> None:
+    """With its defaults, the rule changes its weights and does better than chance."""
+    if trial.subject.task == "control":
+        finish(loop := trial.begin(None))
+        what, found, chance, best = _reward(loop)
+    else:
+        training, run = trial.whole_run(None)
+        loop, part = training.loop, training.parts["train"]
+        encoding, summary, best = training.plan.data.encoding, run["summary"], 1.0
+        if encoding.problem.task == "clustering":
+            assert part.classes is not None
+            mixed = replace(part, classes=np.random.default_rng(0).permutation(part.classes))
+            chance = score(encoding, mixed, lambda d: predicted(loop.rule, loop.state, d))["purity"]
+            what, found = "purity", summary["train_purity"]
+        elif encoding.problem.targets == "none":
+            stored = np.array(trial.sample.data["inputs"]) > 0
+            what = "share of bits recalled"
+            found = np.mean(stored == (np.array(run["predictions"]) > 0))
+            chance = np.mean(stored == (np.array(trial.sample.inputs) > 0))
+        elif "train_accuracy" in summary:
+            _, counts = np.unique(part.data.targets, axis=0, return_counts=True)
+            what, found, chance = "accuracy", summary["train_accuracy"], counts.max() / counts.sum()
+        else:
+            what, found, chance = "R²", summary["train_r2"], 0.0
+    if not found >= (needed := chance + GAIN * (best - chance)):
+        raise Fault(
+            f"its {what} was {found:.2f} after {loop.progress.epoch:,} epochs. Chance gives "
+            f"{chance:.2f}, and it needs {needed:.2f}."
+        )
+    if not differing(trial.begin(None).state, loop.state):
+        raise Fault("training did not change the state.")
+
+
+def _reward(loop: Loop) -> tuple[str, float, float, float]:
+    rng = np.random.default_rng(0)
+    found, chance = (
+        float(np.mean([episode(rule, loop.state, rng)[1] for _ in range(40)]))
+        for rule in (loop.rule, None)
+    )
+    return "mean reward", found, chance, 30.0
+
+
+def _unusual(trial: Trial) -> None:
+    try:
+        _survives(trial, EPOCHS)
+    except BadInput:
+        return  # A clear refusal is a right answer to data that a rule cannot use.
+
+
+def _survives(trial: Trial, epochs: int) -> None:
+    training, _ = trial.whole_run(epochs)
+    loop, units = training.loop, training.plan.data.sizes[1]
+    data = _patterns(loop)
+    prediction: Prediction = predicted(loop.rule, loop.state, data)
+    shape = np.shape(prediction.outputs)
+    if len(shape) != 2 or shape[0] != len(data) or units not in (0, shape[1]):
+        raise Fault(f"the outputs have the shape {shape}, not {(len(data), units or 'units')}.")
+    if np.isnan(prediction.outputs).any():
+        raise Fault("some outputs are NaN.")
+
+
+def _question(loop: Loop) -> State:
+    """Call all that must only read."""
+    found = outputs(loop.rule, loop.state, loop.data)
+    loop.rule.loss(loop.state, loop.data)
+    loop.rule.review(loop.state, loop.data)
+    return found
+
+
+def _patterns(loop: Loop) -> Patterns | Sequences:
+    assert isinstance(loop.data, Patterns | Sequences)
+    return loop.data
+
+
+def _sizes(loop: Loop) -> tuple[int, int]:
+    data = loop.data
+    return (
+        (data.inputs.shape[1], data.targets.shape[1]) if isinstance(data, Patterns) else data.sizes
+    )
+
+
+def _chosen(data: Patterns | Sequences, places: list[int]) -> tuple[Patterns | Sequences, Any]:
+    """These patterns or sequences, and the rows that they had."""
+    if isinstance(data, Patterns):
+        return Patterns(data.inputs[places], data.targets[places]), places
+    spans = [np.arange(*span) for span in pairwise(data.starts)]
+    rows = np.concatenate([spans[at] for at in places])
+    starts = np.cumsum([0, *(len(spans[at]) for at in places)])
+    return Sequences(data.inputs[rows], data.targets[rows], starts, data.sizes), rows
+
+
+_ALL: tuple[Task, ...] = get_args(Task)
+_ON_DATA = tuple(task for task in _ALL if task != "control")
+_OR_REFUSE = " If the rule cannot use such data, raise `BadInput`."
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A check, the tasks that it applies to, and the shapes of data that it runs on."""
+
+    run: Callable[[Trial], None]
+    remedy: str
+    tasks: tuple[Task, ...] = _ALL
+    shapes: tuple[Shape, ...] = field(default=(Shape(),))
+
+
+CHECKS = {
+    "settings": Kind(
+        settings,
+        "Give each setting a type and a default that JSON can hold, and `choose` only values "
+        "that the field allows.",
+    ),
+    "state": Kind(
+        state,
+        "Keep only NumPy arrays in the state, a single number as `np.zeros(1)`. Make `weights`, "
+        "`layers` and `growing` describe them.",
+    ),
+    "state_size": Kind(state_size, "Override `state_bytes` to count all that the state holds."),
+    "same_seed": Kind(
+        same_seed,
+        "Draw only from the `rng` given to `start`, and from `epoch.order` and `epoch.rng`, "
+        "never from `np.random` or the clock.",
+    ),
+    "resuming": Kind(
+        resuming,
+        "Keep all that training changes in `state`, not on `self`, and take the time from "
+        "`epoch.index` and `epoch.horizon`.",
+    ),
+    "saved_weights": Kind(
+        saved_weights,
+        "Predict only from the settings and the state, since `start` is not called first, and "
+        "declare in `weights` every learnt array that predicting reads.",
+    ),
+    "predicting_changes_nothing": Kind(
+        predicting_changes_nothing,
+        "Copy an array before changing it there, and seed any randomness from the state.",
+    ),
+    "row_order": Kind(
+        row_order,
+        "Answer each row or sequence by itself: take no statistics over the inputs, and carry "
+        "nothing from one to the next.",
+        _ON_DATA,
+    ),
+    "targets_unseen": Kind(targets_unseen, "Read only `data.inputs` in `predict`.", _ON_DATA),
+    "stepping": Kind(
+        stepping,
+        "Make both compute the same, from the same first activation, with no look at later steps.",
+        ("sequence",),
+    ),
+    "inputs_untouched": Kind(
+        inputs_untouched,
+        "Copy rows before changing them or keeping them in the state: `x -= w` writes to the data.",
+        _ON_DATA,
+    ),
+    "one_row": Kind(
+        _unusual,
+        "Allow for one row, or one of each class: look for `squeeze`, a variance, or more units "
+        "than rows." + _OR_REFUSE,
+        _ON_DATA,
+        (Shape(counts=(1,)), Shape(counts=(1, 1))),
+    ),
+    "one_column": Kind(
+        _unusual,
+        "Allow for one input: look for `squeeze`, or a division by the columns less one."
+        + _OR_REFUSE,
+        _ON_DATA,
+        (Shape(counts=(9, 8), image=(1, 1)),),
+    ),
+    "awkward_labels": Kind(
+        _unusual,
+        "Allow for a class or symbol that occurs once, and for rows that come sorted by class."
+        + _OR_REFUSE,
+        ("classification", "sequence"),
+        (Shape(counts=(3, 40, 1), labels=("10", "9", "-1", "é ✓", "1e3", "a,b", "True")),),
+    ),
+    "unequal_sizes": Kind(
+        _unusual,
+        "Assume no order among the numbers of rows, inputs, outputs and units. A weight matrix "
+        "has a row for each receiving unit." + _OR_REFUSE,
+        _ON_DATA,
+        (Shape(counts=(4,) * 7, image=(1, 3)), Shape(counts=(2, 3), image=(11, 7))),
+    ),
+    "flat_data": Kind(
+        _unusual,
+        "Allow for a constant column, a row of zeros and a repeated row: look for a division by "
+        "a length or a spread." + _OR_REFUSE,
+        _ON_DATA,
+        (Shape(flat=True),),
+    ),
+    "one_epoch": Kind(
+        one_epoch,
+        "Allow for `epoch.horizon` being 1, report a finite `train_loss`, and give a row of "
+        "outputs for each row of inputs.",
+    ),
+    "learns": Kind(
+        learns,
+        "Check the sign of the update, that it is stored in `state`, and the default rate and "
+        "`epochs`.",
+    ),
+}

@@ -1,0 +1,163 @@
+"""A rule with its settings on one sample: what a check starts, trains and questions."""
+
+import io
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from hebblab.conformance.samples import FORMS, Ridge, Sample, Shape
+from hebblab.data.dataset import Dataset
+from hebblab.errors import BadInput
+from hebblab.plugin import AnyRule, Epochs, Material, Problem, State, Task
+from hebblab.registry import Registry
+from hebblab.training.checkpoint import npz
+from hebblab.training.loop import Loop, Metrics
+from hebblab.training.plan import Plan, plan_run
+from hebblab.training.predicting import Question, answer, predicted
+from hebblab.training.run import Training
+from hebblab.training.spec import RunSpec
+from hebblab.validation import parse
+
+EPOCHS = 5
+SEED = 7
+
+
+class Fault(AssertionError):
+    """A check has failed. The message says what was seen, and what to change."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One rule, doing one of its tasks, with one set of settings."""
+
+    registry: Registry
+    name: str
+    task: Task
+    params: Mapping[str, Any]
+
+    @property
+    def kind(self) -> type[AnyRule]:
+        return self.registry[self.name].rule
+
+    def trials(self, shape: Shape) -> Iterator["Trial"]:
+        """One for each form of the task that the rule accepts in its usual size."""
+        refusals = []
+        for form in FORMS[self.task]:
+            for bits in (False, True):
+                try:
+                    Trial(self, form(Shape(bits=bits))).begin()
+                except BadInput as refusal:
+                    refusals.append(refusal)
+                else:
+                    yield Trial(self, form(replace(shape, bits=bits)))
+                    break
+        if len(refusals) == 2 * len(FORMS[self.task]):
+            raise Fault(
+                f"it refuses every sample of {self.task} ({refusals[0]}) Give it defaults that "
+                f"suit ordinary data, or take {self.task!r} out of its `tasks`."
+            )
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Each method that makes a run makes a new instance of the rule, and new patterns."""
+
+    subject: Subject
+    sample: Sample
+
+    def plan(self, epochs: int | None = EPOCHS) -> Plan:
+        subject = self.subject
+        spec = {
+            "rule": subject.name,
+            "params": subject.params,
+            "data": self.sample.data | {"task": subject.task},
+            "epochs": epochs,
+            "seed": SEED,
+        }
+        return plan_run(RunSpec.model_validate(spec), subject.registry, self._dataset)
+
+    def begin(self, epochs: int | None = EPOCHS) -> Loop:
+        """A run that has its first state. With `None`, it has the rule's default length."""
+        if self.subject.task != "control":
+            return Training(self.plan(epochs)).loop
+        kind = self.subject.kind
+        rule = kind(parse(kind.Params, self.subject.params, "params"), Problem("control", "none"))
+        return Loop(rule, Ridge(), epochs=epochs or kind.epochs, seed=SEED)
+
+    def trained(self) -> Loop:
+        loop = self.begin()
+        train(loop, 0, EPOCHS)
+        return loop
+
+    def whole_run(self, epochs: int | None = EPOCHS) -> tuple[Training, dict[str, Any]]:
+        """Train, score and predict as a lab does. Returns the run, and its fields and answers."""
+        training = Training(self.plan(epochs))
+        finish(training.loop)
+        question = Question(inputs=self.sample.inputs)
+        answers = answer(self.subject.registry, training.checkpoint(final=True), question)
+        return training, training.results() | answers
+
+    def _dataset(self, name: str) -> Dataset:
+        assert self.sample.dataset is not None
+        return self.sample.dataset
+
+
+def train(loop: Loop, first: int, count: int) -> tuple[Metrics, bool]:
+    """Train these epochs in one call. Returns their metrics, and whether the rule has settled."""
+    report = loop.rule.train(loop.state, loop.data, Epochs(first, count, loop.epochs, loop.seed))
+    return {name: np.array(v, float) for name, v in report.metrics.items()}, report.settled
+
+
+def finish(loop: Loop) -> None:
+    while not loop.progress.stop_reason:
+        loop.advance()
+    if loop.progress.stop_reason == "diverged":
+        raise Fault(
+            f"a weight or the loss was not finite, or huge, in epoch {loop.progress.epoch}."
+        )
+
+
+def reloaded(state: State) -> State:
+    """The state as it comes back from a checkpoint."""
+    with np.load(io.BytesIO(npz(state))) as archive:
+        return dict(archive)
+
+
+def outputs(rule: AnyRule, state: State, data: Material) -> State:
+    """All that the rule answers: its prediction or, in a world, its actions in one episode."""
+    if isinstance(data, Ridge):
+        return {"actions": episode(rule, state, np.random.default_rng(SEED))[0]}
+    prediction = predicted(rule, state, data)  # type: ignore[arg-type]
+    winners = {} if prediction.winners is None else {"winners": prediction.winners}
+    found = {"outputs": prediction.outputs, **winners, **prediction.details}
+    return {name: np.array(values) for name, values in found.items()}
+
+
+def episode(rule: AnyRule | None, state: State, rng: np.random.Generator) -> tuple[Any, float]:
+    """The actions taken on the ridge, and their reward. With no rule, they are random."""
+    world, carried, actions, total, over = Ridge(), None, [], 0.0, False
+    seen = world.reset(rng)
+    while not over:
+        if rule:
+            carried, action = rule.step(state, carried, seen)
+        else:
+            action = rng.uniform(-1, 1, 1).astype(np.float32)
+        seen, reward, over = world.step(action)
+        actions.append(np.array(action))
+        total += reward
+    return np.array(actions), total
+
+
+def differing(a: State, b: State, *, tolerance: float = 0.0) -> str:
+    """The names of the arrays that are not the same in both, or nothing."""
+
+    def same(name: str) -> bool:
+        if name not in a or name not in b or np.shape(a[name]) != np.shape(b[name]):
+            return False
+        if tolerance:
+            return np.allclose(a[name], b[name], tolerance, tolerance, equal_nan=True)
+        return np.array_equal(a[name], b[name], equal_nan=True)
+
+    return ", ".join(f"`{name}`" for name in {**a, **b} if not same(name))
