@@ -86,7 +86,8 @@ class Registry:
                     _claim(self.readers, "reader", reader.name, reader)
             for makers in self._plugins.subset_hook_caller("hebblab_datasets", earlier)():
                 for name, make in makers.items():
-                    _claim(self.datasets, "dataset", name, cache(partial(made, make)))
+                    once: Callable[[], Dataset] = cache(partial(made, make))
+                    _claim(self.datasets, "dataset", name, once)
         except Exception as error:
             self.problems[plugin] = f"{type(error).__name__}: {error}"
 

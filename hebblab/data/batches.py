@@ -112,7 +112,7 @@ def predict_table(encoding: Encoding, table: Dataset, predict: Predict) -> Batch
         found = starts(rows, arranged.sequences, limits.SEQUENCE_OUTPUTS // encoding.sizes[1])
         blank = np.zeros(len(rows), np.int32) if encoding.symbolic else none
         data = Sequences(inputs, blank, found, encoding.sizes)
-    answers, said = [], {}
+    answers, said = [], dict[str, None]()
     for _, prediction in in_blocks(data, predict):
         answers += encoding.predictions(prediction)
         said |= dict.fromkeys(prediction.notices)

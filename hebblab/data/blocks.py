@@ -198,18 +198,18 @@ class Body:
         return frame, lines
 
 
-def _single_spaced(text: bytes, quote: str | None) -> bytes | None:
-    """One space between cells and none round them, or None if a quote spans lines."""
+def _single_spaced(text: bytes, quote: str | None) -> bytes:
+    """One space between cells and none round them, or nothing if a quote spans lines."""
     codes = np.frombuffer(text, np.uint8)
     gaps, ends = (codes == 32) | (codes == 9) | (codes == 13), codes == 10
     if quote and quote.encode() in text:
         inside = np.logical_xor.accumulate(codes == ord(quote))
         if (inside & ends).any():
-            return None
+            return b""
         gaps &= ~inside
     idle = gaps.copy()
     idle[1:] &= gaps[:-1] | ends[:-1]
-    spaced = codes[~idle].tobytes().translate(bytes.maketrans(b"\t\r", b"  "))
+    spaced: bytes = codes[~idle].tobytes().translate(bytes.maketrans(b"\t\r", b"  "))
     return spaced.replace(b" \n", b"\n").rstrip(b" ")
 
 

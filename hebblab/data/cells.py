@@ -24,7 +24,7 @@ _ID = re.compile(
 """Names of ids, even if they repeat."""
 _COUNTER = re.compile(r"(.*[ _.-])?(index|idx|row|no|nr|num|number|key|code|#|rownames)\.?", re.I)
 """Names of ids, if they never repeat."""
-_DATE = re.compile(r"(.*[ _.-])?(date|datetime|timestamp)", re.I)
+_DATE = re.compile(r"(.*[ _.-])?(date|datum|day|datetime|timestamp)", re.I)
 """Names of dates, which spreadsheets and clocks write as numbers past 20,000."""
 ASIDE = "Left out of the default features"
 _FEW_LABELS = 20
@@ -94,6 +94,8 @@ class _Reading:
         for name, given in zip(self.names, table.names or self.names, strict=True):
             if kind := options.types.get(name) or table.types.get(given) or options.types.get("*"):
                 self.types[name] = kind
+        self.stated = {*options.types, *table.types}
+        """The columns that were typed by name. Under `*`, an id is still an id."""
 
     def columns(self) -> list[Column]:
         table, found = self.table, list[Column | pl.Series]()
@@ -111,7 +113,7 @@ class _Reading:
                 if unnamed or (table.names is None and at == len(found) - 1):
                     continue
                 column = replace(column, aside="empty")
-            elif name not in self.types and _is_id(column, at, len(found), unnamed):
+            elif name not in self.stated and _is_id(column, at, len(found), unnamed):
                 column = replace(column, aside="an id")
             columns.append(column)
         if all(column.missing == len(column) for column in columns):
@@ -244,7 +246,8 @@ class _Reading:
         dates = int(distinct.str.contains(spelling.DATE).sum())
         if stated == "date" or (stated is None and dates > 0.8 * len(distinct)):
             return Texts(name, cells, "dates", "date")
-        if stated == "text" or (stated is None and _is_text(distinct, cells.count())):
+        unsure = stated is None or name not in self.stated
+        if stated == "text" or (unsure and _is_text(distinct, cells.count())):
             return Texts(name, cells, "free text or ids")
         longest, what = distinct.str.len_chars().to_numpy().max(), f"characters in {shown(name)}"
         limits.check("file", int(longest), what, limits.LABEL_LENGTH, "Shorten that label.")

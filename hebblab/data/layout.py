@@ -233,7 +233,7 @@ class Top:
             with np.errstate(over="ignore", invalid="ignore"):
                 if not abs(total - above.sum()) <= 1e-4 * abs(total) < np.inf:
                     return False
-            sums += np.count_nonzero(above) > 2
+            sums += bool(np.count_nonzero(above) > 2)
             large |= abs(total) > 1.01 * np.abs(above).max()
         return large and sums > (not other)
 

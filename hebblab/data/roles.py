@@ -143,7 +143,7 @@ def _targets(
     ):
         return series
     numbers = [column for column in reversed(open_) if isinstance(column, Numbers)]
-    found = series if spec.letters else [*categories, *numbers]
+    found: list[Column] = series if spec.letters else [*categories, *numbers]
     candidates = listing([shown(column.name) for column in found], 30)
     raise BadInput(TARGET, f"name the column to learn. The candidates are {candidates or 'none'}.")
 

@@ -44,10 +44,13 @@ def draft_table(
     if declared.symbols:
         in_order = {"sequence": spec.sequence or declared.sequence}
         spec = spec.model_copy(update=in_order | {"time": spec.time or not spec.group or None})
-    if not spec.window and _is_lone_series(spec, dataset, tasks):
-        dates = next((column.name for column in dataset.columns if column.aside), None)
-        spec = spec.model_copy(update={"window": _WINDOW, "time": spec.time or dates})
-        notices.append("With no other column to learn from, this forecasts. Set its `window`.")
+    if not spec.window and _is_lone_series(spec, dataset):
+        dates = next((column.name for column in dataset.columns if column.aside), True)
+        if "regression" in tasks:
+            spec = spec.model_copy(update={"window": _WINDOW, "time": spec.time or dates})
+            notices.append("With no other column to learn from, this forecasts. Set its `window`.")
+        elif "sequence" in tasks:
+            spec = spec.model_copy(update={"time": spec.time or dates})
     tasks = _fitting(spec, dataset, tasks, earlier)
     series = roles.cast(spec, dataset, tasks, notices)
     table = series.arranged(dataset, DATASET)
@@ -128,12 +131,11 @@ def draft_table(
     )
 
 
-def _is_lone_series(spec: DataSpec, dataset: Dataset, tasks: tuple[Task, ...]) -> bool:
+def _is_lone_series(spec: DataSpec, dataset: Dataset) -> bool:
     """The target is a column of amounts, with nothing beside it but dates."""
     usable = [column for column in dataset.columns if not column.aside]
     return (
-        "regression" in tasks
-        and spec.features is None
+        spec.features is None
         and [spec.target] == [column.name for column in usable if isinstance(column, Numbers)]
         and all(column.aside == "dates" or column is usable[0] for column in dataset.columns)
         and dataset.rows > 2 * _WINDOW
@@ -202,7 +204,7 @@ def _rows(
     needed = [(column, table.ahead) for column in table.targets if taught]
     if sequential and len(table.features) == 1 and not isinstance(table.features[0], Numbers):
         needed.append((table.features[0], 0))
-    rows, names = table.rows, {}
+    rows, names = table.rows, dict[str, None]()
     for column, ahead in needed:
         if column.missing:
             rows, names[shown(column.name)] = rows[~column.absent()[rows + ahead]], None

@@ -7,10 +7,10 @@ from itertools import chain, islice
 import numpy as np
 from numpy.typing import NDArray
 
-from hebblab.plugin import LABEL, BadInput, Declared, File, Reader, Table, limits
+from hebblab.plugin import LABEL, BadInput, ColumnType, Declared, File, Reader, Table, limits
 
 _COUNTS = re.compile(r"([0-9]{1,12})\s+([0-9]{1,12})\s+([0-9]{1,12})")
-_COUNT = re.compile(r"(?i)No\.\s*of\s+(\w+(?: \w+)*)\s*:\s*([0-9]{1,12})")
+_COUNT = re.compile(r"(?i)No\.\s*of\s+(\w+(?:\s+\w+)*)\s*:\s*([0-9]{1,12})")
 
 
 class Fann(Reader):
@@ -19,18 +19,16 @@ class Fann(Reader):
     options = ("encoding",)
 
     def recognises(self, file: File) -> bool:
-        """A table of three columns starts in the same way, but never goes on in the same way."""
-        first, *rest = [line for line in file.head.splitlines() if line.strip()][:6] or [""]
-        if counts := _COUNTS.fullmatch(first.strip()):
-            widths, (rows, inputs, outputs) = [len(r.split()) for r in rest], counts.groups()
-            if widths[:2] == [int(inputs), int(outputs)] or widths[:1] == [
-                int(inputs) + int(outputs)
-            ]:
-                size = int(rows) * (int(inputs) + int(outputs))
-                return set(widths) != {3} or len(file.content.split(None, size + 3)) == size + 3
-            if widths[:1] and widths[0] > 1000 and len(widths) < 3:  # The head ends inside it.
-                return True
-        return super().recognises(file)
+        """A table of three columns starts in the same way, but its rows do not add up."""
+        first, *rest = [line for line in file.head.splitlines() if line.strip()] or [""]
+        if not (rest and (counts := _COUNTS.fullmatch(first.strip()))):
+            return super().recognises(file)
+        if len(rest[0].split()) != 3 or (rest[1:] and len(rest[1].split()) != 3):
+            return True
+        rows, inputs, outputs = map(int, counts.groups())
+        lines = {3: rows, 6: 2 * rows}.get(inputs + outputs)
+        whole = lines == file.content.strip().count(b"\n")
+        return whole or super().recognises(file)
 
     def read(self, file: File) -> Table:
         lines = iter(file.lines())
@@ -47,7 +45,7 @@ class Snns(Reader):
     options = ("encoding",)
 
     def recognises(self, file: File) -> bool:
-        return file.head.lstrip().startswith("SNNS pattern definition file")
+        return bool(re.search(r"SNNS\s+pattern\s+definition", file.head[:200]))
 
     def read(self, file: File) -> Table:
         uncommented = ((at, line.partition("#")[0].strip()) for at, line in file.lines())
@@ -55,7 +53,7 @@ class Snns(Reader):
         counts = {}
         for at, line in lines:
             if found := _COUNT.fullmatch(line):
-                counts[found[1].lower()] = int(found[2])
+                counts[" ".join(found[1].lower().split())] = int(found[2])
             elif re.match(r"[-+.\d]", line):
                 lines = chain([(at, line)], lines)
                 break
@@ -91,18 +89,18 @@ def _table(
         raise BadInput(
             "file",
             f"it counts {rows:,} patterns of {inputs:,} inputs and {outputs:,} outputs, which make "
-            f"{rows * width:,} values, but it has {count:,}. Correct the counts or the patterns.",
+            f"{rows * width:,} values, but it has {count:,}. Correct them or, if this is a "
+            "table, state `format=delimited`.",
         )
     columns = np.concatenate(chunks).reshape(rows, -1).T
     numbered = [f"c{at + 1}" for at in range(inputs + outputs)]
     targets = numbered[inputs:] or ["class"] * labelled
-    return Table(
-        [*columns, *[classes] * labelled],
-        [*numbered, "class"] if labelled else None,
-        dict.fromkeys(numbered, "number") | ({"class": "category"} if labelled else {}),
-        {"class": LABEL} if labelled else {},
-        Declared(target=targets[0] if len(targets) == 1 else targets or None),
-    )
+    types: dict[str, ColumnType] = dict.fromkeys(numbered, "number")
+    declared = Declared(target=targets[0] if len(targets) == 1 else targets or None)
+    if not labelled:
+        return Table([*columns], None, types, declared=declared)
+    types["class"] = "category"
+    return Table([*columns, classes], [*types], types, {"class": LABEL}, declared)
 
 
 def _numbers(words: list[str], lines: list[tuple[int, str]]) -> NDArray[np.float64]:

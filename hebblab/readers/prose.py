@@ -9,7 +9,8 @@ import numpy as np
 
 from hebblab.plugin import BadInput, Declared, File, Reader, Table, limits
 
-_WORD = r"\w+(?:['\u2019-]\w+)*|[^\w\s]"
+_WORD = r"\w+(?:['-]\w+)*|[^\w\s]"
+_STRAIGHT = str.maketrans("\u2018\u2019\u201c\u201d\u00a0", "''\"\" ")
 _RARE = "<rare>"
 
 
@@ -60,7 +61,7 @@ def _table(file: File, name: str, notices: list[str]) -> Table:
     numbers, lines = [], []
     for number, line in file.lines():
         numbers.append(number)
-        lines.append(unicodedata.normalize("NFC", line))
+        lines.append(unicodedata.normalize("NFC", line).translate(_STRAIGHT))
     if not lines:
         raise BadInput("file", "it is empty. Upload some text.")
     text = pl.Series(lines)

@@ -25,7 +25,11 @@ class Json(Reader):
         if re.match(r"\s*[\[{].*[\]}]\s*[\r\n]\s*[\[{]", file.head):
             return _rows(file, (_parsed(line, f" in line {at}") for at, line in file.lines()))
         value = _parsed(file.utf8(), "")
-        if file.suffix in ("jsonl", "ndjson") and not file.options.member:
+        if (
+            file.suffix in ("jsonl", "ndjson")
+            and isinstance(value, dict)
+            and not file.options.member
+        ):
             value = [value]
         for key in file.options.member.split(".") if file.options.member else ():
             if not isinstance(value, dict) or key not in value:

@@ -56,7 +56,7 @@ class Parquet(Reader):
         scan = pl.scan_parquet(file.content)
         limits.check_table(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
         frame = scan.collect()
-        columns, names = [], []
+        columns, names = list[pl.Series](), []
         waiting = frame.get_columns()[::-1]
         while waiting:
             column = waiting.pop()

@@ -57,6 +57,7 @@ SAME = {
         for orient in ("columns", "index", "split", "table")
     },
     "jsonl": "\r\n\r\n".join(map(json.dumps, RECORDS)),
+    "array.jsonl": json.dumps(RECORDS),
     "lines.txt": "\n".join(map(json.dumps, ROWS)),
     "npz": saved(np.savez_compressed, **ARRAYS),
     "npy": saved(np.save, np.rec.fromarrays(ARRAYS.values(), names=list(ARRAYS))),
@@ -150,11 +151,22 @@ No. of output units : 1
 """
 
 
-@pytest.mark.parametrize("text", [FANN, SNNS, "3 2 1\r\n0 0.5 1\r\n-1 2 0\r\n30 4 1"])
+@pytest.mark.parametrize(
+    "text", [FANN, SNNS, "3 2 1\n0\n0.5 1 -1\n2 0 30 4 1", "3 2 1\r\n0 0.5 1\r\n-1 2 0\r\n30 4 1"]
+)
 def test_the_older_tools_files_declare_their_outputs(text):
     dataset = table(text, "xor.data")
     assert contents(dataset) == {"c1": [0, -1, 30], "c2": [0.5, 2, 4], "c3": [1, 0, 1]}
     assert dataset.declared.target == "c3"
+
+
+def test_snns_patterns_may_each_name_a_class():
+    head = SNNS[: SNNS.index("# 1")] + "No. of classes : 2\n"
+    dataset = table(head + "0 1\n1\noak\n2 3 0 elm\n4\n5 1 oak")
+    assert (contents(dataset)["c2"], contents(dataset)["class"]) == (
+        [1, 3, 5],
+        ["oak", "elm", "oak"],
+    )
 
 
 def test_a_table_of_three_whole_numbers_is_not_taken_for_fann():
@@ -162,7 +174,7 @@ def test_a_table_of_three_whole_numbers_is_not_taken_for_fann():
 
 
 def test_prose_is_words_or_letters():
-    text = "The cat's hat fell.\nIt was red\n\nthe end"
+    text = "The cat\u2019s hat fell.\nIt was red\n\nthe end"
     assert contents(table(text, "tale.txt")) == {
         "paragraph": [1] * 8 + [2] * 2,
         "line": [1] * 5 + [2] * 3 + [4] * 2,
@@ -269,29 +281,9 @@ def _assert_table_or_refusal(text, kind):
     assert not fault
 
 
-PLUGIN = """
-from hebblab.plugin import Declared, Reader, Table, hookimpl
-
-class Tallies(Reader):
-    name = "tallies"
-    suffixes = ("tally",)
-
-    def read(self, file):
-        pairs = [line.split("=") for _, line in file.lines()]
-        return Table([[len(marks) for _, marks in pairs], [k for k, _ in pairs]], ["n", "kind"])
-
-@hookimpl
-def hebblab_readers():
-    return [Tallies]
-
-@hookimpl
-def hebblab_datasets():
-    return {"steps": lambda: Table([[0, 1, 5, 6], list("aabb")], declared=Declared(test=0))}
-"""
-
-
-def test_a_plugin_adds_a_reader_and_a_dataset(tmp_path):
-    (tmp_path / "tallies.py").write_text(PLUGIN)
+def test_the_documented_plugin_adds_a_reader_and_a_dataset(tmp_path, pytestconfig):
+    page = (pytestconfig.rootpath / "docs/readers.md").read_text()
+    (tmp_path / "tallies.py").write_text(page.split("```")[1].removeprefix("python"))
     dataset = read("birds.tally", b"owl=||\nwren=|||\n", ReadOptions(), Registry(tmp_path).readers)
     assert contents(dataset) == {"n": [2, 3], "kind": ["owl", "wren"]}
     result = hebblab.train(

@@ -228,6 +228,14 @@ def test_an_id_is_left_out(name):
     assert noticed(dataset, "an id")
 
 
+def test_a_type_for_all_columns_leaves_an_id_aside():
+    dataset = table("".join(f"{i % 2} {i % 3} data_{i}\n" for i in range(12)), types="*:category")
+    assert ([c.type for c in dataset.columns[:2]], usable(dataset)) == (
+        ["category"] * 2,
+        ["c1", "c2"],
+    )
+
+
 def test_row_names_from_r_are_left_out():
     assert usable(table('"x" "k"\n"1" 0.5 "a"\n"2" 1.5 "b"\n"3" 1.5 "b"\n"4" 0.5 "a"\n')) == [
         "x",

@@ -26,6 +26,14 @@ def test_a_delay_line_forecasts_and_is_tested_on_later_rows():
     assert patterns(far) == ([[0.5, 1.5]], [[121.5]])
 
 
+def test_a_column_with_only_dates_beside_it_is_forecast_in_their_order():
+    text = "day,x\n" + "".join(f"2024-01-{day:02},{day}.5\n" for day in range(30, 0, -1))
+    data = {"dataset": "t", "target": "x", "scale": "none"}
+    inputs, targets = patterns(plan(data, t=text))
+    assert (inputs[0], targets[0]) == ([day + 0.5 for day in range(1, 13)], [13.5])
+    assert patterns(plan(data, t=text, **SEQUENCE), "test")[1][-1] == [30.5]
+
+
 def test_a_filter_sees_the_present_and_never_crosses_sequences():
     data = RAW | {"target": "y", "window": 2, "ahead": 0, "sequence": "trial", "time": "t"}
     assert patterns(plan(data, t=TRIALS)) == (
