@@ -1,21 +1,21 @@
 """Finding the installed rules, readers and built-in datasets, through pluggy."""
 
+import hashlib
 import importlib.util
 import inspect
 import sys
 from collections.abc import Callable
 from functools import cache, partial
 from importlib.metadata import entry_points
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, TypeVar
-
-import pluggy
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from hebblab.data.cells import made
 from hebblab.data.dataset import Dataset
 from hebblab.errors import BadInput, choices
 from hebblab.kernels.sources import source_hash
-from hebblab.plugin import AnyRule, Reader, hooks
+from hebblab.plugin import AnyRule, Reader, vetting
 
 T = TypeVar("T")
 
@@ -28,6 +28,25 @@ class Installed(NamedTuple):
     version: str | None
     source_hash: str
 
+    def described(self) -> dict[str, Any]:
+        """The rule as the API and the command line present it."""
+        return {
+            "name": self.rule.name,
+            "description": inspect.cleandoc(self.rule.__doc__ or ""),
+            "tasks": list(self.rule.tasks),
+            "epochs": self.rule.epochs,
+            "params": self.rule.Params.model_json_schema(),
+        }
+
+
+class Plugin(NamedTuple):
+    """A plugin that has loaded, and the names of what it offers."""
+
+    version: str | None
+    rules: list[str]
+    readers: list[str]
+    datasets: list[str]
+
 
 class Registry:
     """What the entry points and the files in a plugins folder offer.
@@ -39,9 +58,8 @@ class Registry:
         self.rules: dict[str, Installed] = {}
         self.readers: dict[str, type[Reader]] = {}
         self.datasets: dict[str, Callable[[], Dataset]] = {}
-        self.problems: dict[str, str] = {}
-        self._plugins = pluggy.PluginManager("hebblab")
-        self._plugins.add_hookspecs(hooks)
+        self.plugins: dict[str, Plugin] = {}
+        self.errors: dict[str, BaseException] = {}
         # Our own come first, so that no other plugin can take a built-in rule's name.
         points = entry_points(group="hebblab")
         versions = {d: d.version for d in {point.dist for point in points} if d}
@@ -68,34 +86,56 @@ class Registry:
         return self.datasets[name]()
 
     @property
+    def problems(self) -> dict[str, str]:
+        return {plugin: _why(error) for plugin, error in self.errors.items()}
+
+    @property
     def complaints(self) -> list[str]:
         return [f"The plugin {name} did not load ({why})." for name, why in self.problems.items()]
 
     def _add(self, plugin: str, load: Callable[[], object], version: str | None) -> None:
+        """A plugin is taken whole or not at all."""
+        rules, readers, datasets = dict(self.rules), dict(self.readers), dict(self.datasets)
         try:
-            earlier = self._plugins.get_plugins()
-            self._plugins.register(load(), plugin)
-            for rules in self._plugins.subset_hook_caller("hebblab_rules", earlier)():
-                for rule in rules:
-                    if taken := self.rules.get(rule.name):
-                        raise ValueError(f"{taken.plugin} already has a rule called {rule.name!r}")
-                    code = source_hash(inspect.getfile(rule))
-                    self.rules[rule.name] = Installed(rule, plugin, version, code)
-            for readers in self._plugins.subset_hook_caller("hebblab_readers", earlier)():
-                for reader in readers:
-                    _claim(self.readers, "reader", reader.name, reader)
-            for makers in self._plugins.subset_hook_caller("hebblab_datasets", earlier)():
+            hook = vetting.hooks_of(module := load())
+            for rule in chain(*hook.hebblab_rules()):
+                vetting.check_rule(rule)
+                if taken := rules.get(rule.name):
+                    raise vetting.Unfit(f"{taken.plugin} already has a rule called {rule.name!r}")
+                rules[rule.name] = Installed(rule, plugin, version, _code_hash(rule))
+            for reader in chain(*hook.hebblab_readers()):
+                _claim(readers, "reader", reader.name, reader)
+            for makers in hook.hebblab_datasets():
                 for name, make in makers.items():
                     once: Callable[[], Dataset] = cache(partial(made, make))
-                    _claim(self.datasets, "dataset", name, once)
-        except Exception as error:
-            self.problems[plugin] = f"{type(error).__name__}: {error}"
+                    _claim(datasets, "dataset", name, once)
+            vetting.check_registered(module, hook)
+        except (Exception, SystemExit) as error:
+            self.errors[plugin] = error
+            return
+        self.plugins[plugin] = Plugin(
+            version,
+            list(rules)[len(self.rules) :],
+            list(readers)[len(self.readers) :],
+            list(datasets)[len(self.datasets) :],
+        )
+        self.rules, self.readers, self.datasets = rules, readers, datasets
+
+
+def _code_hash(rule: type[AnyRule]) -> str:
+    """Of the rule's own code, and of all that it inherits."""
+    files = [inspect.getfile(kind) for kind in rule.__mro__ if kind not in (Generic, object)]
+    return hashlib.sha256("".join(map(source_hash, files)).encode()).hexdigest()
 
 
 def _claim(known: dict[str, T], kind: str, name: str, value: T) -> None:
     if name in known:
-        raise ValueError(f"there is already a {kind} called {name!r}")
+        raise vetting.Unfit(f"there is already a {kind} called {name!r}")
     known[name] = value
+
+
+def _why(error: BaseException) -> str:
+    return str(error) if isinstance(error, vetting.Unfit) else f"{type(error).__name__}: {error}"
 
 
 def _import_file(file: Path) -> object:

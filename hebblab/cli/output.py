@@ -71,6 +71,8 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
     with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("starting", total=None)
+        # A debugger needs the terminal, which the bar would draw over.
+        sys.addaudithook(lambda event, _: bar.stop() if event == "pdb.Pdb" else None)
         yield lambda label, done, total: bar.update(
             task, description=label, completed=done, total=total
         )

@@ -1,14 +1,18 @@
 """The commands for a plugin's author. They work in this process, with no server."""
 
+import shlex
 import sys
 from itertools import groupby
 from pathlib import Path
 
 import click
 
-from hebblab import launching
-from hebblab.cli.output import json_option, print_json
+from hebblab.cli.debugging import authoring, plugins_option, print_import_errors
+from hebblab.cli.output import json_option, print_json, print_table
+from hebblab.cli.rules import print_rule
 from hebblab.cli.specs import changed
+from hebblab.errors import BadInput, listing
+from hebblab.scaffold import KINDS, write_package
 
 name_argument = click.argument("name")
 
@@ -21,6 +25,62 @@ def plugin() -> None:
 @plugin.command()
 @name_argument
 @click.option(
+    "--dir",
+    "folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The package's folder.  [default: hebblab-NAME]",
+)
+@click.option("--kind", type=click.Choice(KINDS), default=KINDS[0], show_default=True)
+def new(name: str, folder: Path | None, kind: str) -> None:
+    """Write an installable package with a working rule called NAME."""
+    from hebblab.registry import installed
+
+    if (taken := installed().rules.get(name)) and taken.plugin.startswith("hebblab."):
+        raise BadInput("NAME", f"hebblab already has a rule called {name!r}. Choose another name.")
+    folder = folder or Path(f"hebblab-{name}")
+    for path in write_package(name, kind, folder):
+        click.echo(f"Wrote {path}")
+    click.echo(f"Next: pip install -e {shlex.quote(str(folder.resolve()))}")
+    click.echo(f"Then: hebblab plugin check {name}")
+
+
+@plugin.command("list")
+@plugins_option
+@json_option
+def list_(plugins_dir: Path, as_json: bool) -> None:
+    """List the plugins that are installed here, and any that did not load."""
+    from hebblab.plugin import API_VERSION
+    from hebblab.registry import installed
+
+    registry = installed(plugins_dir)
+    if as_json:
+        loaded = [{"name": name, **found._asdict()} for name, found in registry.plugins.items()]
+        return print_json({"api": API_VERSION, "plugins": loaded, "problems": registry.problems})
+    print_import_errors(plugins_dir)
+    rows: list[tuple[str, str | None, str]] = [("plugin", "version", "offers")]
+    for name, found in registry.plugins.items():
+        offers = {"rules": found.rules, "readers": found.readers, "datasets": found.datasets}
+        said = "; ".join(f"{kind}: {listing(names, 6)}" for kind, names in offers.items() if names)
+        rows.append((name, found.version, said or "nothing"))
+    rows += [(name, None, f"DID NOT LOAD: {why}") for name, why in registry.problems.items()]
+    print_table(rows, width=600)
+    click.echo(f"\nThe plugin API is version {API_VERSION}. The plugins folder is {plugins_dir}.")
+
+
+@plugin.command()
+@name_argument
+@plugins_option
+def show(name: str, plugins_dir: Path) -> None:
+    """Describe a rule that is installed here, with its settings."""
+    from hebblab.registry import installed
+
+    with authoring(plugins_dir):
+        print_rule(installed(plugins_dir)[name].described())
+
+
+@plugin.command()
+@name_argument
+@click.option(
     "--set",
     "changes",
     metavar="SETTING=VALUE",
@@ -28,16 +88,17 @@ def plugin() -> None:
     help="Check with this setting, in place of the rule's variants. May be repeated.",
 )
 @click.option("--traceback", "whole", is_flag=True, help="Stop at a failure, with its traceback.")
-@launching.plugins_dir
+@plugins_option
 @json_option
 def check(
-    name: str, changes: tuple[str, ...], whole: bool, plugins_dir: Path | None, as_json: bool
+    name: str, changes: tuple[str, ...], whole: bool, plugins_dir: Path, as_json: bool
 ) -> None:
     """Run the conformance checks on a rule. Exits with 0 if all pass."""
     from hebblab.conformance import Fault, checks_for
 
     params = [changed({}, changes)] if changes else None
-    checks, results = checks_for(name, params=params, plugins_dir=plugins_dir), []
+    with authoring(plugins_dir):
+        checks, results = checks_for(name, params=params, plugins_dir=plugins_dir), []
     for case, group in groupby(checks, lambda check: check.case):
         if not as_json:
             click.echo(f"{name}: {case}")

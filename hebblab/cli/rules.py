@@ -1,5 +1,7 @@
 """The command that describes a lab's rules."""
 
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import click
 
@@ -7,26 +9,55 @@ import hebblab
 from hebblab.cli.output import json_option, print_json, print_table
 from hebblab.errors import BadInput, choices
 
+_BOUNDS = {"exclusiveMinimum": ">", "minimum": "≥", "exclusiveMaximum": "<", "maximum": "≤"}
+
 
 @click.command()
 @click.argument("name", metavar="[RULE]", required=False)
 @json_option
 def rules(name: str | None, as_json: bool) -> None:
-    """List the lab's rules, or show one's settings."""
-    found = {rule["name"]: rule for rule in hebblab.Client().rules()}
+    """List the lab's rules, or show one's settings.
+
+    With no lab, they are the rules that are installed here.
+    """
+    from hebblab.client.connection import known_url
+
+    found = {rule["name"]: rule for rule in (hebblab.Client().rules() if known_url() else _here())}
     if name and name not in found:
         raise BadInput("RULE", f"no rule is called {name!r}. {choices(name, found)}")
     if as_json:
         return print_json(found[name] if name else list(found.values()))
-    if not name:
-        firsts = [(key, rule["description"].partition("\n")[0]) for key, rule in found.items()]
-        return print_table(firsts, width=100)
-    click.echo(found[name]["description"] + "\n")
-    rows = [
-        (setting, schema.get("default"), " ".join(schema.get("description", "").split()))
-        for setting, schema in found[name]["params"].get("properties", {}).items()
-    ]
-    print_table([("setting", "default", ""), *rows], width=400)
+    if name:
+        return print_rule(found[name])
+    firsts = [(key, rule["description"].partition("\n")[0]) for key, rule in found.items()]
+    print_table(firsts, width=100)
+
+
+def _here() -> list[dict[str, Any]]:
+    from hebblab.registry import installed
+    from hebblab.settings import Settings
+
+    return [entry.described() for entry in installed(Settings().plugins_dir).rules.values()]
+
+
+def print_rule(rule: Mapping[str, Any]) -> None:
+    click.echo(f"{rule['description']}\n\nTasks: {', '.join(rule['tasks'])}.", nl=False)
+    click.echo(f" By default, a run has {rule['epochs']:,} epoch{'s' * (rule['epochs'] > 1)}.\n")
+    rows = [("setting", "default", "")]
+    for setting, schema in rule["params"].get("properties", {}).items():
+        about = " ".join(schema.get("description", "").split())
+        rows.append((setting, schema.get("default"), f"{about} ({'; '.join(_values(schema))})"))
+    print_table(rows, width=600)
+
+
+def _values(schema: Mapping[str, Any]) -> Iterator[str]:
+    """What a setting's schema allows, in words."""
+    for each in schema.get("anyOf", [schema]):
+        bounds = [f"{sign} {each[key]:g}" for key, sign in _BOUNDS.items() if key in each]
+        if listed := each.get("enum") or ("const" in each and [each["const"]]):
+            yield ", ".join(map(str, listed))
+        elif (kind := each.get("type", "object")) != "null":
+            yield " ".join([kind, " and ".join(bounds)]).strip()
 
 
 COMMANDS = [rules]

@@ -8,7 +8,7 @@ from typing import IO, TYPE_CHECKING, Any
 import click
 
 import hebblab
-from hebblab import launching
+from hebblab.cli.debugging import authoring, plugins_option
 from hebblab.cli.output import json_option, print_notices, print_run, progress_bar
 from hebblab.cli.specs import read_spec, set_option, spec_argument
 
@@ -69,20 +69,22 @@ def _follow(run: "Run", as_json: bool) -> None:
 @spec_argument
 @set_option
 @click.option("--weights", type=click.File("wb"), help="Save the weights in this .npz file.")
-@launching.plugins_dir
+@plugins_option
+@click.option("--pdb", "debug", is_flag=True, help="Open the debugger if the rule raises an error.")
 @json_option
 def train(
     file: IO[bytes],
     changes: tuple[str, ...],
     weights: IO[bytes] | None,
-    plugins_dir: Path | None,
+    plugins_dir: Path,
+    debug: bool,
     as_json: bool,
 ) -> None:
     """Train a spec in this process, with no server."""
     from hebblab.training.checkpoint import npz
 
     spec = read_spec(file, changes, lambda path, options: {"file": path, **options})
-    with progress_bar() as draw:
+    with authoring(plugins_dir, debug), progress_bar() as draw:
         result = hebblab.train(
             spec, plugins_dir=plugins_dir, progress=lambda *epochs: draw("training", *epochs)
         )

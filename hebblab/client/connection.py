@@ -103,11 +103,15 @@ class Connection:
         raise ServerError(f"{self.url} answered {answer}. Is that the lab?", response.status_code)
 
 
+def known_url() -> str | None:
+    """The address in HEBBLAB_URL, or of this machine's lab, or of the last login."""
+    url = os.environ.get("HEBBLAB_URL") or next((lab.url for lab in discovery.running()), None)
+    return url or next(reversed(discovery.logins()), None)
+
+
 def lab_url(url: str | None) -> str:
-    """The address given, or in HEBBLAB_URL, or of this machine's lab, or of the last login."""
-    url = url or os.environ.get("HEBBLAB_URL")
-    url = url or next((server.url for server in discovery.running()), None)
-    url = url or next(reversed(discovery.logins()), None)
+    """The address given, or else the one that is known."""
+    url = url or known_url()
     if not url:
         raise ServerError("No lab is running here. Run `hebblab serve`, or `hebblab login URL`.")
     if not url.startswith(("http://", "https://")):

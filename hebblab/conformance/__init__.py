@@ -7,7 +7,8 @@ def test_conformance(check):
 
 import inspect
 import traceback
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,9 +16,10 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from hebblab.conformance.checks import CHECKS
+from hebblab.conformance.catalogue import CHECKS
 from hebblab.conformance.trials import Fault, Subject
 from hebblab.registry import installed
+from hebblab.validation import parse
 
 __all__ = ["Check", "Fault", "checks_for"]
 
@@ -40,20 +42,27 @@ class Check:
 
     def __call__(self) -> None:
         """Raise `Fault`, an `AssertionError` that says what to change, if the rule fails."""
-        kind, where = CHECKS[self.name], ""
-        try:
-            with threadpool_limits(1), np.errstate(all="ignore"):
-                for shape in kind.shapes:
-                    for trial in self.subject.trials(shape):
-                        where = f"On {trial.sample.about}, "
+        kind = CHECKS[self.name]
+        with threadpool_limits(1), np.errstate(all="ignore"):
+            for shape in kind.shapes:
+                with self._explained("Before any training,", "Mend that first."):
+                    trials = self.subject.trials(shape)
+                for trial in trials:
+                    remedy = kind.remedy
+                    if (targets := trial.sample.targets) != trials[0].sample.targets:
+                        remedy += f" Or leave {targets!r} out of its `target_kinds`."
+                    with self._explained(f"On {trial.sample.about},", remedy):
                         kind.run(trial)
+
+    @contextmanager
+    def _explained(self, where: str, remedy: str) -> Iterator[None]:
+        try:
+            yield
         except Fault as fault:
-            raise Fault(f"{where or 'From the start, '}{fault} {kind.remedy}") from None
+            raise Fault(f"{where} {fault} {remedy}") from None
         except Exception as error:
             seen = f"{type(error).__name__}{self._place(error)}: {str(error).rstrip('.')}."
-            if not where:
-                raise Fault(f"It does not start: {seen} Mend that first.") from error
-            raise Fault(f"{where}it raised {seen} {kind.remedy}") from error
+            raise Fault(f"{where} it raised {seen} {remedy}") from error
 
     def _place(self, error: Exception) -> str:
         """The last line that ran in the rule's own file."""
@@ -74,9 +83,12 @@ def checks_for(
     """
     registry = installed(Path(plugins_dir) if plugins_dir else None)
     rule = registry[name].rule
+    cases = rule.variants if params is None else [*params]
+    for settings in cases:
+        parse(rule.Params, settings, "params")
     return [
         Check(check, Subject(registry, name, task, settings))
-        for settings in (rule.variants if params is None else params)
+        for settings in cases
         for task in rule.tasks
         for check, kind in CHECKS.items()
         if task in kind.tasks

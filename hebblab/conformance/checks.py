@@ -1,14 +1,12 @@
-"""The checks. Each raises `Fault` with what it saw, and its entry in `CHECKS` has the remedy."""
+"""What each check does. It raises `Fault` with what it saw, and the catalogue adds the remedy."""
 
 import json
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import pairwise
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
-from hebblab.conformance.samples import Shape
 from hebblab.conformance.trials import (
     EPOCHS,
     Fault,
@@ -22,7 +20,7 @@ from hebblab.conformance.trials import (
 )
 from hebblab.data.scores import score
 from hebblab.errors import BadInput
-from hebblab.plugin import Patterns, Prediction, Sequences, State, Task
+from hebblab.plugin import Patterns, Prediction, Sequences, State
 from hebblab.training.loop import Loop, joined
 from hebblab.training.predicting import predicted
 from hebblab.validation import parse
@@ -220,7 +218,8 @@ def _reward(loop: Loop) -> tuple[str, float, float, float]:
     return "mean reward", found, chance, 30.0
 
 
-def _unusual(trial: Trial) -> None:
+def unusual(trial: Trial) -> None:
+    """A whole run works on data of an unusual shape."""
     try:
         _survives(trial, EPOCHS)
     except BadInput:
@@ -233,8 +232,8 @@ def _survives(trial: Trial, epochs: int) -> None:
     data = _patterns(loop)
     prediction: Prediction = predicted(loop.rule, loop.state, data)
     shape = np.shape(prediction.outputs)
-    if len(shape) != 2 or shape[0] != len(data) or units not in (0, shape[1]):
-        raise Fault(f"the outputs have the shape {shape}, not {(len(data), units or 'units')}.")
+    if units not in (0, shape[1]):
+        raise Fault(f"the outputs have the shape {shape}, not {(len(data), units)}.")
     if np.isnan(prediction.outputs).any():
         raise Fault("some outputs are NaN.")
 
@@ -267,114 +266,3 @@ def _chosen(data: Patterns | Sequences, places: list[int]) -> tuple[Patterns | S
     rows = np.concatenate([spans[at] for at in places])
     starts = np.cumsum([0, *(len(spans[at]) for at in places)])
     return Sequences(data.inputs[rows], data.targets[rows], starts, data.sizes), rows
-
-
-_ALL: tuple[Task, ...] = get_args(Task)
-_ON_DATA = tuple(task for task in _ALL if task != "control")
-_OR_REFUSE = " If the rule cannot use such data, raise `BadInput`."
-
-
-@dataclass(frozen=True)
-class Kind:
-    """A check, the tasks that it applies to, and the shapes of data that it runs on."""
-
-    run: Callable[[Trial], None]
-    remedy: str
-    tasks: tuple[Task, ...] = _ALL
-    shapes: tuple[Shape, ...] = field(default=(Shape(),))
-
-
-CHECKS = {
-    "settings": Kind(
-        settings,
-        "Give each setting a type and a default that JSON can hold, and `choose` only values "
-        "that the field allows.",
-    ),
-    "state": Kind(
-        state,
-        "Keep only NumPy arrays in the state, a single number as `np.zeros(1)`. Make `weights`, "
-        "`layers` and `growing` describe them.",
-    ),
-    "state_size": Kind(state_size, "Override `state_bytes` to count all that the state holds."),
-    "same_seed": Kind(
-        same_seed,
-        "Draw only from the `rng` given to `start`, and from `epoch.order` and `epoch.rng`, "
-        "never from `np.random` or the clock.",
-    ),
-    "resuming": Kind(
-        resuming,
-        "Keep all that training changes in `state`, not on `self`, and take the time from "
-        "`epoch.index` and `epoch.horizon`.",
-    ),
-    "saved_weights": Kind(
-        saved_weights,
-        "Predict only from the settings and the state, since `start` is not called first, and "
-        "declare in `weights` every learnt array that predicting reads.",
-    ),
-    "predicting_changes_nothing": Kind(
-        predicting_changes_nothing,
-        "Copy an array before changing it there, and seed any randomness from the state.",
-    ),
-    "row_order": Kind(
-        row_order,
-        "Answer each row or sequence by itself: take no statistics over the inputs, and carry "
-        "nothing from one to the next.",
-        _ON_DATA,
-    ),
-    "targets_unseen": Kind(targets_unseen, "Read only `data.inputs` in `predict`.", _ON_DATA),
-    "stepping": Kind(
-        stepping,
-        "Make both compute the same, from the same first activation, with no look at later steps.",
-        ("sequence",),
-    ),
-    "inputs_untouched": Kind(
-        inputs_untouched,
-        "Copy rows before changing them or keeping them in the state: `x -= w` writes to the data.",
-        _ON_DATA,
-    ),
-    "one_row": Kind(
-        _unusual,
-        "Allow for one row, or one of each class: look for `squeeze`, a variance, or more units "
-        "than rows." + _OR_REFUSE,
-        _ON_DATA,
-        (Shape(counts=(1,)), Shape(counts=(1, 1))),
-    ),
-    "one_column": Kind(
-        _unusual,
-        "Allow for one input: look for `squeeze`, or a division by the columns less one."
-        + _OR_REFUSE,
-        _ON_DATA,
-        (Shape(counts=(9, 8), image=(1, 1)),),
-    ),
-    "awkward_labels": Kind(
-        _unusual,
-        "Allow for a class or symbol that occurs once, and for rows that come sorted by class."
-        + _OR_REFUSE,
-        ("classification", "sequence"),
-        (Shape(counts=(3, 40, 1), labels=("10", "9", "-1", "é ✓", "1e3", "a,b", "True")),),
-    ),
-    "unequal_sizes": Kind(
-        _unusual,
-        "Assume no order among the numbers of rows, inputs, outputs and units. A weight matrix "
-        "has a row for each receiving unit." + _OR_REFUSE,
-        _ON_DATA,
-        (Shape(counts=(4,) * 7, image=(1, 3)), Shape(counts=(2, 3), image=(11, 7))),
-    ),
-    "flat_data": Kind(
-        _unusual,
-        "Allow for a constant column, a row of zeros and a repeated row: look for a division by "
-        "a length or a spread." + _OR_REFUSE,
-        _ON_DATA,
-        (Shape(flat=True),),
-    ),
-    "one_epoch": Kind(
-        one_epoch,
-        "Allow for `epoch.horizon` being 1, report a finite `train_loss`, and give a row of "
-        "outputs for each row of inputs.",
-    ),
-    "learns": Kind(
-        learns,
-        "Check the sign of the update, that it is stored in `state`, and the default rate and "
-        "`epochs`.",
-    ),
-}

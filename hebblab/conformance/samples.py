@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from hebblab.data.cells import made
 from hebblab.data.dataset import Dataset
-from hebblab.plugin import ColumnType, Declared, Floats, Table, Task
+from hebblab.plugin import ColumnType, Declared, Floats, Table, Targets, Task
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,7 @@ class Sample:
     """A run's `data`, with the dataset that it names, and inputs to predict for."""
 
     about: str
+    targets: Targets
     data: dict[str, Any]
     inputs: list[Any]
     dataset: Dataset | None = None
@@ -81,7 +82,8 @@ def _table(about: str, shape: Shape, rows: NDArray[Any], target: Sequence[Any]) 
     types["y"] = "category" if isinstance(target[0], str) else "number"
     declared = Declared(about, "y", test=0, image=list(shape.image))
     dataset = made(lambda: Table([*rows.T, target], [*names, "y"], types, declared=declared))
-    return Sample(about, {"dataset": "sample", "features": names}, rows.tolist(), dataset)
+    kind: Targets = "classes" if isinstance(target[0], str) else "values"
+    return Sample(about, kind, {"dataset": "sample", "features": names}, rows.tolist(), dataset)
 
 
 def _classes(shape: Shape) -> Sample:
@@ -105,7 +107,7 @@ def _pairs(shape: Shape) -> Sample:
     targets = 2 * _prototypes(len(shape.counts), 7)[classes] - 1
     inputs = (2 * rows - 1 if shape.bits else rows).tolist()
     about = f"{_size(rows)}, each paired with 7 targets of ±1"
-    return Sample(about, {"inputs": inputs, "targets": targets.tolist()}, inputs)
+    return Sample(about, "units", {"inputs": inputs, "targets": targets.tolist()}, inputs)
 
 
 def _memories(shape: Shape) -> Sample:
@@ -115,7 +117,7 @@ def _memories(shape: Shape) -> Sample:
         stored[:, 0], stored[0], stored[2] = -1, -1, stored[1]
     cues = stored.copy()
     cues[:, 11::12] *= -1
-    return Sample(f"{_size(stored)} of ±1", {"inputs": stored.tolist()}, cues.tolist())
+    return Sample(f"{_size(stored)} of ±1", "none", {"inputs": stored.tolist()}, cues.tolist())
 
 
 def _walks(shape: Shape) -> list[NDArray[np.int64]]:
@@ -130,7 +132,7 @@ def _symbols(shape: Shape) -> Sample:
     if min(shape.counts) == 1 < max(shape.counts):
         # One symbol is never a target, and one is never an input.
         sequences.append([shape.labels[-2], shape.labels[-1]])
-    return Sample(f"{_lengths(sequences)} symbols", {"sequences": sequences}, sequences)
+    return Sample(f"{_lengths(sequences)} symbols", "classes", {"sequences": sequences}, sequences)
 
 
 def _vectors(shape: Shape) -> Sample:
@@ -138,11 +140,11 @@ def _vectors(shape: Shape) -> Sample:
     points = points if shape.bits else 0.2 + 0.6 * points
     sequences = [points[walk].tolist() for walk in _walks(shape)]
     about = f"{_lengths(sequences)} rows of {points.shape[1]} numbers"
-    return Sample(about, {"sequences": sequences}, sequences)
+    return Sample(about, "values", {"sequences": sequences}, sequences)
 
 
 def _ridge(shape: Shape) -> Sample:
-    return Sample("a point to be kept on a ridge", {}, [])
+    return Sample("a point to be kept on a ridge", "none", {}, [])
 
 
 def _size(rows: NDArray[Any]) -> str:

@@ -1,7 +1,7 @@
 """A rule with its settings on one sample: what a check starts, trains and questions."""
 
 import io
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -41,9 +41,9 @@ class Subject:
     def kind(self) -> type[AnyRule]:
         return self.registry[self.name].rule
 
-    def trials(self, shape: Shape) -> Iterator["Trial"]:
+    def trials(self, shape: Shape) -> list["Trial"]:
         """One for each form of the task that the rule accepts in its usual size."""
-        refusals = []
+        trials, refusals = [], []
         for form in FORMS[self.task]:
             for bits in (False, True):
                 try:
@@ -51,13 +51,14 @@ class Subject:
                 except BadInput as refusal:
                     refusals.append(refusal)
                 else:
-                    yield Trial(self, form(replace(shape, bits=bits)))
+                    trials.append(Trial(self, form(replace(shape, bits=bits))))
                     break
-        if len(refusals) == 2 * len(FORMS[self.task]):
+        if not trials:
             raise Fault(
-                f"it refuses every sample of {self.task} ({refusals[0]}) Give it defaults that "
-                f"suit ordinary data, or take {self.task!r} out of its `tasks`."
+                f"it refused every sample of {self.task}, with defaults that should suit ordinary "
+                f"data. {refusals[0]}"
             )
+        return trials
 
 
 @dataclass(frozen=True)

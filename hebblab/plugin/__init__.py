@@ -1,11 +1,13 @@
 """The public plugin API: all that a learning rule, a reader or a dataset imports from hebblab."""
 
+from pydantic import Field
+
 from hebblab.errors import BadInput, TooLarge, choices, listing
 from hebblab.kernels import activations, algebra, chance, prototypes, schedules
 from hebblab.kernels.compiling import kernel, primitive
 from hebblab.plugin import limits
 from hebblab.plugin.epochs import Epoch, Epochs, Report
-from hebblab.plugin.hooks import hookimpl
+from hebblab.plugin.hooks import API_VERSION, hookimpl
 from hebblab.plugin.material import (
     Coding,
     Floats,
@@ -14,6 +16,7 @@ from hebblab.plugin.material import (
     Problem,
     Scale,
     Sequences,
+    Targets,
     Task,
     World,
 )
@@ -22,6 +25,7 @@ from hebblab.plugin.readers import LABEL, Declared, File, Reader, Table
 from hebblab.plugin.rule import AnyRule, Params, Prediction, Review, Rule, State
 
 __all__ = [
+    "API_VERSION",
     "LABEL",
     "AnyRule",
     "BadInput",
@@ -30,6 +34,7 @@ __all__ = [
     "Declared",
     "Epoch",
     "Epochs",
+    "Field",
     "File",
     "Floats",
     "Material",
@@ -46,6 +51,7 @@ __all__ = [
     "Sequences",
     "State",
     "Table",
+    "Targets",
     "Task",
     "TooLarge",
     "World",

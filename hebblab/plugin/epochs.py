@@ -1,12 +1,13 @@
 """The stretch of a run that a rule is asked to train, and what it reports back."""
 
+import inspect
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hebblab.kernels import chance
+from hebblab.kernels import chance, schedules
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,11 @@ class Epoch:
     def rng(self) -> np.random.Generator:
         """A generator for anything else that is random in this epoch. Ask for it once."""
         return chance.generator(self.seed, chance.Purpose.NOISE, self.index)
+
+    def decay(self, schedule: schedules.Schedule, to: float) -> float:
+        """A factor that falls from 1 in the run's first epoch `to` this value in its last."""
+        uncompiled = inspect.unwrap(schedules.factor)
+        return float(uncompiled(schedules.code(schedule), self.index, self.horizon, to))
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,9 @@ import pluggy
 from hebblab.plugin.readers import Reader, Table
 from hebblab.plugin.rule import AnyRule
 
+API_VERSION = 1
+"""It rises when a plugin written for the last one might no longer work."""
+
 hookimpl = pluggy.HookimplMarker("hebblab")
 """Marks a plugin's implementation of a hook."""
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 Task = Literal["classification", "regression", "clustering", "memory", "sequence", "control"]
+Targets = Literal["classes", "units", "values", "none"]
 Scale = Literal["standard", "minmax", "none"]
 
 
@@ -21,7 +22,7 @@ class Problem:
     """
 
     task: Task
-    targets: Literal["classes", "units", "values", "none"]
+    targets: Targets
     levels: tuple[float, float] = (0.0, 1.0)
 
 
@@ -70,6 +71,20 @@ class Sequences:
 
     def __len__(self) -> int:
         return len(self.inputs)
+
+    @property
+    def count(self) -> int:
+        """The number of sequences. `len` counts their steps."""
+        return len(self.starts) - 1
+
+    def rows(self, index: int) -> tuple[Floats, Floats]:
+        """One sequence's inputs and targets, with a row for each step, even if they are symbols."""
+        steps = slice(self.starts[index], self.starts[index + 1])
+        return _rows(self.inputs[steps], self.sizes[0]), _rows(self.targets[steps], self.sizes[1])
+
+
+def _rows(steps: NDArray[Any], units: int) -> Floats:
+    return steps if steps.ndim == 2 else np.asarray(steps[:, None] == np.arange(units), np.float32)
 
 
 class World(Protocol):

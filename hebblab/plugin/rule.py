@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
+from hebblab.errors import BadInput
 from hebblab.plugin.epochs import Epoch, Epochs, Report
-from hebblab.plugin.material import Coding, Floats, Material, Problem, Task
+from hebblab.plugin.material import Coding, Floats, Material, Problem, Sequences, Targets, Task
 
 State = dict[str, NDArray[Any]]
 """All that a rule has learnt or must remember, as named arrays of numbers. They may grow."""
@@ -50,6 +51,13 @@ class Review:
 P = TypeVar("P", bound=Params)
 D = TypeVar("D", bound=Material)
 
+_TARGETS: dict[Targets, str] = {
+    "classes": "one label or symbol for each row",
+    "units": "rows of on and off targets",
+    "values": "real numbers as targets",
+    "none": "no targets",
+}
+
 
 class Rule(Generic[P, D]):
     """A learning rule. A subclass declares what it is, then makes a state, trains and predicts.
@@ -61,6 +69,8 @@ class Rule(Generic[P, D]):
     name: ClassVar[str]
     Params: ClassVar[type[Params]] = Params
     tasks: ClassVar[tuple[Task, ...]] = ("classification",)
+    target_kinds: ClassVar[tuple[Targets, ...]] = tuple(_TARGETS)
+    """The kinds of target that it can learn. A run with another kind is refused."""
     epochs: ClassVar[int] = 100
     """The default length of a run."""
     growing: ClassVar[tuple[str, ...]] = ()
@@ -69,9 +79,15 @@ class Rule(Generic[P, D]):
     """The settings that affect only predicting, which a request to predict may change."""
     variants: ClassVar[tuple[Mapping[str, Any], ...]] = ({},)
     """Settings that between them reach every kernel. Workers compile these ahead of need."""
+    tuning: ClassVar[tuple[Mapping[str, Any], ...]] = ()
+    """Settings for the benchmark to try beside the defaults, the most promising first."""
 
     def __init__(self, params: P, problem: Problem) -> None:
         """Override this to `choose` defaults that depend on the problem, or to raise `BadInput`."""
+        if problem.targets not in self.target_kinds:
+            wanted = " or ".join(_TARGETS[kind] for kind in self.target_kinds)
+            fault = f"these data have {_TARGETS[problem.targets]}, which {self.name} cannot learn."
+            raise BadInput("data", f"{fault} Give {wanted}.")
         self.params = params
         self.problem = problem
 
@@ -94,8 +110,12 @@ class Rule(Generic[P, D]):
 
     @property
     def layers(self) -> Mapping[str, int]:
-        """The number of units in each layer other than `inputs` and `outputs`."""
-        return {}
+        """The number of units in each layer other than `inputs` and `outputs`.
+
+        By default, an axis in `weights` takes its size from the setting of the same name.
+        """
+        axes = {axis for axes in self.weights.values() for axis in axes} - {"inputs", "outputs"}
+        return {name: size for name, size in self.params if name in axes}
 
     @property
     def weights(self) -> Mapping[str, tuple[str, ...]]:
@@ -122,18 +142,39 @@ class Rule(Generic[P, D]):
         raise NotImplementedError(f"{type(self).__name__} must define `start`")
 
     def train_epoch(self, state: State, data: D, epoch: Epoch) -> float | Mapping[str, float]:
-        """Change the state by one epoch. Return the mean loss, or metrics with `train_loss`."""
+        """Change the state by one epoch. Return the mean loss, or metrics with `train_loss`.
+
+        Among the metrics, a true `settled` ends the run: there is nothing left to change.
+        """
         raise NotImplementedError(f"{type(self).__name__} must define `train_epoch` or `train`")
 
     def train(self, state: State, data: D, epochs: Epochs) -> Report:
-        """Change the state by many epochs. Override this for speed, or to report settling."""
-        results = (self.train_epoch(state, data, epoch) for epoch in epochs)
-        rows = [row if isinstance(row, Mapping) else {"train_loss": row} for row in results]
-        return Report({name: np.array([row[name] for row in rows], float) for name in rows[0]})
+        """Change the state by many epochs. Override this for speed."""
+        rows, settled = [], False
+        for epoch in epochs:
+            result = self.train_epoch(state, data, epoch)
+            rows.append(dict(result) if isinstance(result, Mapping) else {"train_loss": result})
+            if rows[-1].get("train_loss") is None:
+                raise TypeError("`train_epoch` must return the loss, or a dict with `train_loss`")
+            if settled := bool(rows[-1].pop("settled", False)):
+                break
+        metrics = {name: np.array([row[name] for row in rows], float) for name in rows[0]}
+        return Report(metrics, settled)
 
     def predict(self, state: State, data: D) -> Floats | Prediction:
-        """Give the outputs for `data.inputs`, and change nothing. Targets are not to be read."""
-        raise NotImplementedError(f"{type(self).__name__} must define `predict`")
+        """Give the outputs for `data.inputs`, and change nothing. Targets are not to be read.
+
+        For sequences, the default takes one `step` after another.
+        """
+        if not isinstance(data, Sequences):
+            raise NotImplementedError(f"{type(self).__name__} must define `predict`")
+        outputs = []
+        for index in range(data.count):
+            carried = None
+            for row in data.rows(index)[0]:
+                carried, output = self.step(state, carried, row)
+                outputs.append(np.array(output))
+        return np.array(outputs)
 
     # What a rule may add.
 

@@ -43,7 +43,15 @@ class Question(Input):
 
 def predicted(rule: AnyRule, state: State, data: Patterns | Sequences) -> Prediction:
     result = rule.predict(state, data)
-    return result if isinstance(result, Prediction) else Prediction(result)
+    prediction = result if isinstance(result, Prediction) else Prediction(result)
+    shape: tuple[int, ...] = getattr(prediction.outputs, "shape", ())
+    if len(shape) != 2 or shape[0] != len(data):
+        got = f"the shape {shape}" if shape else type(prediction.outputs).__name__
+        raise TypeError(
+            f"{type(rule).__name__}.predict must give an array with a row for each of its "
+            f"{len(data):,} inputs and a column for each output unit, but gave {got}"
+        )
+    return prediction
 
 
 def _rule(registry: Registry, trained: Checkpoint, params: dict[str, Any]) -> AnyRule:

@@ -1,7 +1,5 @@
 """The installed rules."""
 
-import inspect
-
 from flask import Response, jsonify
 
 from hebblab.errors import NotFound, choices
@@ -37,11 +35,4 @@ def get_rule(name: str) -> Response:
 
 
 def _view(name: str) -> RuleView:
-    rule = lab().registry[name].rule
-    return RuleView(
-        name=name,
-        description=inspect.cleandoc(rule.__doc__ or ""),
-        tasks=list(rule.tasks),
-        epochs=rule.epochs,
-        params=rule.Params.model_json_schema(),
-    )
+    return RuleView(**lab().registry[name].described())

@@ -8,7 +8,9 @@ from support.labs import PLUGINS
 
 BUILT_IN = [check for name in installed().rules for check in checks_for(name)]
 UNLIKE = [
-    check for name in ("leader", "hill_climber") for check in checks_for(name, plugins_dir=PLUGINS)
+    check
+    for name in ("leader", "centroids", "hill_climber")
+    for check in checks_for(name, plugins_dir=PLUGINS)
 ]
 
 

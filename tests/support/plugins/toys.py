@@ -44,6 +44,7 @@ class Centroids(Rule):
     """Learns in one shot: each class's mean."""
 
     name = "centroids"
+    target_kinds = ("classes",)
     epochs = 1
     weights = property(lambda self: {"W": ("outputs", "inputs")})
 

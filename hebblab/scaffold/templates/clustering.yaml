@@ -1,0 +1,3 @@
+rule: "RULE_NAME"
+data: {dataset: clouds}
+seed: 1

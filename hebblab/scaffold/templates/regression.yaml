@@ -1,0 +1,3 @@
+rule: "RULE_NAME"
+data: {dataset: diabetes}
+seed: 1
