@@ -34,9 +34,11 @@ def storing(
 
 def copy(session: Session, blob: str, path: Path) -> None:
     """Write a blob to a file, without ever holding it whole."""
-    pieces = select(Piece.content).where(Piece.blob == blob).order_by(Piece.position)
+    positions = select(Piece.position).filter_by(blob=blob).order_by(Piece.position)
     with path.open("wb") as file:
-        file.writelines(session.scalars(pieces.execution_options(yield_per=1)))
+        for position in session.scalars(positions).all():
+            piece = select(Piece.content).filter_by(blob=blob, position=position)
+            file.write(session.scalars(piece).one())
 
 
 def load(session: Session, blob: ColumnElement[str | None]) -> bytes:

@@ -1,11 +1,15 @@
 """Stored datasets. They never change, so a process may keep those that it has loaded."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from cachetools import LRUCache, cached
 from sqlalchemy import Select, delete, or_, select, update
+from sqlalchemy.orm import Session
 
 from hebblab.data.dataset import Dataset as Contents
 from hebblab.errors import NotFound
@@ -17,6 +21,7 @@ from hebblab.store.paging import Page, Paging, page
 from hebblab.store.tables import Dataset, User, new_id
 
 _CACHE_BYTES = 90 * MB
+_STORING = threading.Lock()
 
 
 class Read(NamedTuple):
@@ -44,12 +49,22 @@ def create(db: Database, owner: User, limits: Limits, name: str, read: Read) -> 
         session.add(dataset)
     try:
         for column, path in (("file_blob", read.file), ("blob", read.table)):
-            with blobs.storing(db.write, path, dataset_id=dataset.id) as (session, blob):
+            with blobs.storing(partial(_in_turn, db), path, dataset_id=dataset.id) as (
+                session,
+                blob,
+            ):
                 session.execute(update(Dataset).filter_by(id=dataset.id).values({column: blob}))
     except Unavailable:
         remove_abandoned(db, dataset.id)
         raise
     return get(db, owner, dataset.id)
+
+
+@contextmanager
+def _in_turn(db: Database) -> Iterator[Session]:
+    """Uploads queue among themselves, so that other writers wait for one piece at most."""
+    with _STORING, db.write() as session:
+        yield session
 
 
 def _visible(user: User) -> Select[Dataset]:

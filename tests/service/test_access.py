@@ -39,6 +39,7 @@ RUN_ROUTES = {
     "GET /runs/{run_id}/confusion": (READERS.get, None),
     "GET /runs/{run_id}/weights": (READERS.get, None),
     "POST /runs/{run_id}/predict": (READERS.get, ROWS),
+    "POST /runs/{run_id}/predict/file": (READERS.get, {"file": ("new.csv", "1,2\n")}),
     "GET /compare?runs={run_id}": (READERS.get, None),
     "POST /runs/{run_id}/cancel": (cancellers, None),
     "PATCH /runs/{run_id}": (owner_alone, {}),
@@ -48,6 +49,7 @@ RUN_ROUTES = {
 }
 DATASET_ROUTES = {
     "GET /datasets/{dataset_id}": (READERS.get, None),
+    "POST /datasets/{dataset_id}/corrections": (owner_alone, {"header": True}),
     "GET /datasets/{dataset_id}/sharing": (owner_alone, None),
     "PUT /datasets/{dataset_id}/sharing": (owner_alone, {}),
     "DELETE /datasets/{dataset_id}": (owner_alone, None),
