@@ -11,16 +11,20 @@ _LABELS = ("name", "tags")
 
 def differences(specs: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
     """Each setting that is not the same in all the specs, with its value in each, or `None`."""
-    flat = [dict(_flattened(spec)) for spec in specs]
+    return differing([dict(flattened(spec)) for spec in specs])
+
+
+def differing(flat: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
+    """The same, for specs that are `flattened` already."""
     paths = dict.fromkeys(path for spec in flat for path in spec if path not in _LABELS)
     columns = {path: [spec.get(path) for spec in flat] for path in paths}
     return {path: values for path, values in columns.items() if any(v != values[0] for v in values)}
 
 
-def _flattened(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def flattened(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in fields.items():
         if isinstance(value, Mapping):
-            yield from _flattened(value, f"{prefix}{name}.")
+            yield from flattened(value, f"{prefix}{name}.")
         else:
             yield prefix + name, value
 

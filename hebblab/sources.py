@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
@@ -12,6 +13,9 @@ if TYPE_CHECKING:
     import polars as pl
 
 DATASET_FIELDS = ("dataset", "test", "validation", "monitor")
+_NAMES_DATASET = re.compile(
+    rf"(/base|/conditions/[^/]*|/grid|/random/values)?/data[/.]({'|'.join(DATASET_FIELDS)})"
+)
 
 
 def opened(data: Any, targets: Any = None) -> tuple[str, IO[bytes]]:
@@ -139,15 +143,26 @@ def with_datasets(
     `{file: …, option: …}` that stands where a dataset is named."""
 
     def resolved(value: Any) -> Any:
-        if isinstance(value, list):
-            return [*map(resolved, value)]
         if isinstance(value, Mapping) and "file" in value:
             return use(value["file"], {k: v for k, v in value.items() if k != "file"})
-        array = getattr(value, "ndim", 0) > 0
-        given = array or isinstance(value, os.PathLike) or _is_frame(value)
+        given = (
+            isinstance(value, os.PathLike) or _is_frame(value) or bool(getattr(value, "shape", ()))
+        )
         return use(value, {}) if given else value
 
-    if not isinstance(data := spec.get("data"), Mapping):
-        return dict(spec)
-    named = {field: resolved(data[field]) for field in DATASET_FIELDS if field in data}
-    return {**spec, "data": {**data, **named}}
+    changed: dict[str, Any] = each_dataset(spec, resolved)
+    return changed
+
+
+def each_dataset(value: Any, change: Callable[[Any], Any], path: str = "") -> Any:
+    """A run's or a study's spec, with `change` applied wherever a dataset is named."""
+    if _NAMES_DATASET.fullmatch(path) and not isinstance(value, list):
+        return change(value)
+    if isinstance(value, Mapping) and path.count("/") < 5:
+        return {
+            k: each_dataset(v, change, f"{path}/{str(k).replace('/', '')}")
+            for k, v in value.items()
+        }
+    if isinstance(value, list) and (_NAMES_DATASET.fullmatch(path) or path.endswith("/grid/data")):
+        return [each_dataset(item, change, path) for item in value]
+    return value

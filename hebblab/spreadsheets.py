@@ -15,14 +15,14 @@ def as_text(value: Any) -> Any:
     return f"'{value}" if risky else value
 
 
-def csv_text(rows: Iterable[Sequence[Any]]) -> Iterator[str]:
+def csv_text(rows: Iterable[Sequence[Any]], *, guarded: bool = True) -> Iterator[str]:
     """The rows, a thousand at a time, with numbers at full precision."""
     remaining = iter(rows)
     while some := list(islice(remaining, 1000)):
         text = io.StringIO()
         # Quoted, text stays in one cell even where the spreadsheet splits on semicolons.
         writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-        writer.writerows(map(as_text, row) for row in some)
+        writer.writerows((map(as_text, row) for row in some) if guarded else some)
         yield text.getvalue()
 
 

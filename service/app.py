@@ -3,7 +3,7 @@
 from typing import Any
 
 from apiflask import APIFlask
-from flask import Response
+from flask import Response, request
 from flask.json.provider import JSONProvider
 
 import hebblab
@@ -18,6 +18,7 @@ from .routes import (
     compare,
     datasets,
     entrance,
+    exports,
     groups,
     health,
     operating,
@@ -26,6 +27,7 @@ from .routes import (
     rules,
     runs,
     sharing,
+    studies,
 )
 
 PREFIX = "/api/v1"
@@ -36,8 +38,10 @@ _RESOURCES = (
     predicting,
     compare,
     sharing,
+    studies,
     entrance,
     account,
+    exports,
     groups,
     people,
     operating,
@@ -80,8 +84,16 @@ def create_app(lab: Lab) -> APIFlask:
     pages.install(app, lab)
     problems.install(app)
     openapi.install(app, lab)
+    app.before_request(_refuse_repeated_parameters)
     app.after_request(_guarded)
     return app
+
+
+def _refuse_repeated_parameters() -> None:
+    """Only the first would be read, and a filter that is ignored gives a wrong answer."""
+    for name, values in request.args.lists():
+        if len(values) > 1:
+            raise BadInput(name[:100], "is given more than once. Give it once.")
 
 
 def _guarded(response: Response) -> Response:

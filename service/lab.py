@@ -3,16 +3,16 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from flask import current_app
 
+from hebblab.errors import TooMany
 from hebblab.registry import installed
 from hebblab.settings import Limits, Settings
-from hebblab.store import runs
 from hebblab.store.database import Database
-from hebblab.store.tables import UNFINISHED, User
+from hebblab.store.tables import User
 
 from . import sandboxed
 from .gauges import Gauges
@@ -23,8 +23,9 @@ from .sweeper import Sweeper
 
 log = logging.getLogger(__name__)
 
-THREADS = 300
-"""More than the requests that may wait for runs, for the pool and to sign in together."""
+LONGEST_WAIT = 300
+THREADS = 420
+"""More than all the kinds of slow request may take together."""
 
 
 class Lab:
@@ -38,6 +39,7 @@ class Lab:
         self.readers = Pool(settings.read_seconds, Shares(each=16, total=64), "reader")
         self.doorkeeper = Doorkeeper(self.db)
         self.gauges = Gauges(self.db, self.sweeper.tickets)
+        self._heavy = Shares(each=8, total=70)
         self._holds = Shares(each=32, total=100)
 
     @contextmanager
@@ -56,11 +58,19 @@ class Lab:
     def limits(self, user: User) -> Limits:
         return self.settings.limits.changed(user.limits)
 
-    def wait(self, user: User, run_id: str, seconds: float) -> None:
-        """Return when the run has ended or the time is up, or at once if too many are waiting."""
-        began = time.monotonic()
+    @contextmanager
+    def heavy(self, user: User) -> Iterator[None]:
+        """For a request that may go through many runs, so that one person's cannot fill the API."""
+        with self._heavy.taken(user.id) as granted:
+            if not granted:
+                raise TooMany("Too many studies, comparisons and exports are under way. Try again.")
+            yield
+
+    def wait(self, user: User, unfinished: Callable[[], bool], seconds: float) -> None:
+        """Return when the work has ended or the time is up, or at once if too many are waiting."""
+        began, seconds = time.monotonic(), min(seconds, LONGEST_WAIT)
         with self._holds.taken(user.id) as granted:
-            while granted and seconds and runs.status(self.db, run_id) in UNFINISHED:
+            while granted and seconds and unfinished():
                 waited = time.monotonic() - began
                 # Looking less often as time passes, or as others wait too, adds a tenth at most.
                 pause = min(max(0.002 * self._holds.count, waited / 10), 0.25, seconds - waited)

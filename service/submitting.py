@@ -1,19 +1,23 @@
-"""From a spec to a queued run."""
+"""From a spec to queued runs."""
 
 import hashlib
 import logging
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, TypeVar
 
+from flask import request
 from sqlalchemy.exc import IntegrityError
 
 from hebblab.errors import BadInput, NotFound, Refusal, choices
-from hebblab.store import datasets, groups, runs
-from hebblab.store.tables import ID, UNFINISHED, User
+from hebblab.store import datasets, enqueuing, groups, runs, studies
+from hebblab.store.enqueuing import Needed
+from hebblab.store.tables import ID, UNFINISHED, Run, Study, User
+from hebblab.studies.planning import Design
+from hebblab.studies.spec import StudySpec
 from hebblab.training.admission import admit
 from hebblab.training.checkpoint import Checkpoint
-from hebblab.training.plan import plan_run
+from hebblab.training.plan import Memo, Plan, plan_run
 from hebblab.training.run import outline
 from hebblab.training.spec import RunSpec
 
@@ -23,65 +27,110 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
-class Once(NamedTuple):
-    """What makes a request that is sent twice count once."""
+class Checker:
+    """Plans specs for one user, with what they may read and within their limits."""
 
-    request_key: str
-    request_hash: str
+    def __init__(self, lab: Lab, user: User) -> None:
+        self.lab, self.user, self.limits = lab, user, lab.limits(user)
+        self._datasets = set[str]()
+        self._parents: dict[str, Checkpoint] = {}
 
-    @classmethod
-    def of(cls, key: str | None, body: bytes) -> Self | None:
-        if key and len(key) > 200:
-            raise BadInput("Idempotency-Key", "may have 200 characters at most.")
-        return cls(key, hashlib.sha256(body).hexdigest()) if key else None
+    @property
+    def needed(self) -> Needed:
+        """What the specs so far read."""
+        return Needed(self._datasets, self._parents.keys())
+
+    def plan(self, spec: RunSpec, memo: Memo | None = None) -> Plan:
+        lab = self.lab
+        for field, name in spec.data.datasets().items():
+            if name not in lab.registry.datasets and name not in self._datasets:
+                self._check_dataset(field, name)
+        parent = self._parent(spec.from_run) if spec.from_run else None
+        plan = plan_run(
+            spec, lab.registry, partial(datasets.load, lab.db, lab.registry), parent, memo
+        )
+        admit(plan, self.limits)
+        return plan
+
+    def study(self, spec: StudySpec) -> studies.Checked:
+        design, templates = Design(spec), {}
+        for cell, plan in design.first_plans(self.plan):
+            resolved = plan.resolved()
+            fields: dict[str, Any] = enqueuing.row_for(resolved) | outline(plan) | {"notices": []}
+            fields["provenance"]["split_hash"] = None  # each run's own is known when it starts
+            fields["tags"] = [*spec.tags, *fields["tags"]]
+            templates[cell.condition] = studies.Template(resolved, fields)
+        return studies.Checked(design, templates, self.needed)
+
+    def _check_dataset(self, field: str, name: str) -> None:
+        if not ID.fullmatch(name):
+            message = f"{name[:200]!r} is not a built-in dataset, nor the id that an upload gives."
+            raise BadInput(field, f"{message} {choices(name, self.lab.registry.datasets)}")
+        _found(field, partial(datasets.get, self.lab.db, self.user, name))
+        self._datasets.add(name)
+
+    def _parent(self, run_id: str) -> Checkpoint:
+        if run_id not in self._parents:
+            run = _found("from_run", partial(runs.get, self.lab.db, self.user, run_id))
+            if run.status in UNFINISHED:
+                raise BadInput("from_run", f"that run is {run.status}. Wait for it, or cancel it.")
+            if run.blob is None or (run.status == "diverged" and not run.best_epoch):
+                raise BadInput("from_run", f"that run ({run.status}) has no usable weights.")
+            self._parents[run_id] = Checkpoint.from_bytes(runs.checkpoint(self.lab.db, run_id))
+        return self._parents[run_id]
 
 
-def submit(lab: Lab, user: User, spec: RunSpec, once: Once | None = None) -> str:
+def submit(lab: Lab, user: User, spec: RunSpec) -> str:
     """Check the spec in full, against its data too, and queue it. Returns the run's id."""
+
+    def create(fields: dict[str, Any]) -> str:
+        checker = Checker(lab, user)
+        plan = checker.plan(spec)
+        fields |= outline(plan) | {"notes": spec.notes}
+        return enqueuing.create(
+            lab.db, user, checker.limits, plan.resolved(), fields, checker.needed
+        )
+
+    return _once(lab, user, Run, spec.group, create)
+
+
+def submit_study(lab: Lab, user: User, spec: StudySpec) -> str:
+    def create(fields: dict[str, Any]) -> str:
+        checker = Checker(lab, user)
+        return studies.create(lab.db, user, checker.limits, checker.study(spec), fields)
+
+    return _once(lab, user, Study, spec.group, create)
+
+
+def _once(
+    lab: Lab,
+    user: User,
+    kind: type[Run | Study],
+    group: str | None,
+    create: Callable[[dict[str, Any]], str],
+) -> str:
+    """A request that is sent again with the same `Idempotency-Key` gets what the first made."""
+    key = request.headers.get("Idempotency-Key") or None
+    if key and len(key) > 200:
+        raise BadInput("Idempotency-Key", "may have 200 characters at most.")
+    digest = key and hashlib.sha256(request.path.encode() + request.get_data()).hexdigest()
     try:
-        return _queued(lab, user, spec, once._asdict() if once else {})
+        fields = {"request_key": key, "request_hash": digest}
+        made = create(fields | {"group_id": group_id(lab, user, group)})
     except (IntegrityError, Refusal):
         # A repeat is found by failing, so that it costs a first request nothing and cannot race.
-        if not (once and (earlier := runs.requested(lab.db, user, once.request_key))):
+        if not (key and (earlier := enqueuing.requested(lab.db, kind, user, key))):
             raise
-    if earlier[1] != once.request_hash:
-        raise BadInput("Idempotency-Key", "was used for a different spec. Use a new key.")
-    return earlier[0]
+        if earlier[1] != digest:
+            raise BadInput("Idempotency-Key", "was used for another spec. Use a new key.") from None
+        return earlier[0]
+    log.info("%s %s: queued by user %s", kind.__name__.lower(), made, user.id)
+    lab.sweeper.nudge()
+    return made
 
 
 def group_id(lab: Lab, user: User, which: str | None) -> str | None:
     return _found("group", partial(groups.get, lab.db, user, which)).id if which else None
-
-
-def _queued(lab: Lab, user: User, spec: RunSpec, fields: dict[str, Any]) -> str:
-    fields["group_id"] = group_id(lab, user, spec.group)
-    named = spec.data.datasets()
-    stored = {field: name for field, name in named.items() if name not in lab.registry.datasets}
-    for field, name in stored.items():
-        if not ID.fullmatch(name):
-            message = f"{name[:200]!r} is not a built-in dataset, nor the id that an upload gives."
-            raise BadInput(field, f"{message} {choices(name, lab.registry.datasets)}")
-        _found(field, partial(datasets.get, lab.db, user, name))
-    parent = _parent(lab, user, spec.from_run) if spec.from_run else None
-    plan = plan_run(spec, lab.registry, partial(datasets.load, lab.db, lab.registry), parent)
-    limits = lab.limits(user)
-    admit(plan, limits)
-    fields |= outline(plan)
-    run_id = runs.create(lab.db, user, limits, plan.resolved(), fields, {*stored.values()})
-    log.info("run %s: queued by user %s", run_id, user.id)
-    lab.sweeper.nudge()
-    return run_id
-
-
-def _parent(lab: Lab, user: User, run_id: str) -> Checkpoint:
-    run = _found("from_run", partial(runs.get, lab.db, user, run_id))
-    if run.status in UNFINISHED:
-        raise BadInput("from_run", f"that run is {run.status}. Wait for it to end, or cancel it.")
-    if run.blob is None or (run.status == "diverged" and not run.best_epoch):
-        raise BadInput(
-            "from_run", f"that run ({run.status}) has no usable weights. Choose another."
-        )
-    return Checkpoint.from_bytes(runs.checkpoint(lab.db, run_id))
 
 
 def _found(field: str, get: Callable[[], T]) -> T:

@@ -1,17 +1,15 @@
 """What the API answers with. Routes build these, and the OpenAPI document describes them."""
 
 from datetime import datetime
-from typing import Annotated, Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
-from pydantic import AliasPath, BaseModel, ConfigDict, Field, SkipValidation
+from pydantic import AliasPath, BaseModel, ConfigDict, Field
 
 from hebblab.settings import Limits
 from hebblab.store.tables import Status
 
 T = TypeVar("T")
 Number = float | Literal["NaN", "Infinity", "-Infinity"]
-Numbers = Annotated[list[Number], SkipValidation]
-Epochs = Annotated[list[int], SkipValidation]
 
 
 class View(BaseModel):
@@ -39,12 +37,18 @@ class RuleView(View):
     """The JSON Schema of its settings."""
 
 
-class RunView(View):
+class WorkView(View):
     id: str
     name: str | None
     owner: str = Field(validation_alias=AliasPath("owner", "name"))
     group: str | None = Field(default=None, validation_alias=AliasPath("group", "name"))
     """The group that it was submitted to."""
+    tags: list[str]
+    notes: str | None
+    created: datetime
+
+
+class RunView(WorkView):
     rule: str
     status: Status
     stop_reason: str | None
@@ -57,23 +61,24 @@ class RunView(View):
     best_epoch: int | None
     """Under early stopping, the epoch whose weights are served."""
     spec: dict[str, Any] = Field(validation_alias=AliasPath("spec", "body"))
+    study: str | None = Field(validation_alias="study_id")
     condition: str | None
     loss: str
     """What `train_loss` measures."""
     summary: dict[str, Number]
     train_seconds: float
+    presentations: int
     error: str | None
     traceback: str | None
     notices: list[str]
     provenance: dict[str, Any]
-    created: datetime
     started: datetime | None
     ended: datetime | None
 
 
 class MetricsView(View):
-    epoch: Epochs
-    metrics: dict[str, Numbers]
+    epoch: list[int]
+    metrics: dict[str, list[Number]]
 
 
 class ConfusionTable(View):
@@ -86,19 +91,6 @@ class ConfusionView(View):
     train: ConfusionTable | None = None
     validation: ConfusionTable | None = None
     test: ConfusionTable | None = None
-
-
-class Curve(View):
-    epoch: Epochs
-    values: Numbers
-
-
-class ComparisonView(View):
-    metric: str
-    runs: list[RunView]
-    differences: dict[str, list[Any]]
-    curves: dict[str, Curve]
-    notices: list[str]
 
 
 class UserView(View):

@@ -78,11 +78,11 @@ class Recorder:
         self._unsaved_bytes += sum(values.nbytes for values in self._unsaved[-1].values())
 
     def save(self, results: dict[str, Any] | None = None) -> None:
-        """Store a checkpoint. With `results` it is the last, and ends the run."""
+        """Store a checkpoint. With `results`, end the run."""
         began, training, plan = time.monotonic(), self.training, self.training.plan
         chosen = not self.saves and plan.params != self.lease.claim.spec["params"]
         self.lease.save(
-            training.checkpoint(final=results is not None).to_bytes(),
+            training.checkpoint(final=training.ended).to_bytes(),
             results or training.standing(),
             joined(self._unsaved),
             plan.resolved() if chosen else None,

@@ -9,6 +9,7 @@ from hebblab import migrations
 from hebblab.settings import Limits
 from hebblab.store import people, queue
 from hebblab.store.database import Database
+from hebblab.store.enqueuing import row_for
 from hebblab.store.lease import Lease
 from hebblab.store.tables import Job, Run, Spec, new_id
 from support.servers import PostgreSQL
@@ -21,7 +22,8 @@ SEAT = queue.Seat("worker", 2, ("mlp",), 30, Limits())
 def fill(db, owners, count):
     mine = [{"owner_id": owners[n % len(owners)].id, "rule": "mlp"} for n in range(count)]
     ids = [new_id() for _ in mine]
-    fields = {"spec_bytes": 0, "loss": "squared", "notices": [], "provenance": {}}
+    fields = row_for({"rule": "mlp", "seed": 0, "data": {}})
+    fields |= {"loss": "squared", "notices": [], "provenance": {}}
     with db.write() as session:
         db.take_time(session.connection())
         execute = session.connection().execute

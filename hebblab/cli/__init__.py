@@ -14,6 +14,7 @@ from hebblab.cli import (
     predicting,
     rules,
     runs,
+    studies,
     training,
     users,
 )
@@ -51,6 +52,17 @@ def main() -> None:
     """
 
 
-for module in (training, runs, predicting, datasets, rules, accounts, groups, users, plugins):
+for module in (
+    training,
+    runs,
+    studies,
+    predicting,
+    datasets,
+    rules,
+    accounts,
+    groups,
+    users,
+    plugins,
+):
     for command in module.COMMANDS:
         main.add_command(command)

@@ -7,6 +7,7 @@ import click
 
 import hebblab
 from hebblab.cli.accounts import agree
+from hebblab.cli.choosing import work_with
 from hebblab.cli.output import json_option, print_json, print_table
 from hebblab.errors import NotFound, Refusal
 from hebblab.spreadsheets import csv_text
@@ -112,20 +113,20 @@ def delete(name: str) -> None:
 
 
 @click.command()
-@click.argument("thing", metavar="RUN_OR_DATASET")
+@click.argument("thing", metavar="ID")
 @click.option("--group", "groups", multiple=True, help="May be repeated.")
 @click.option("--everyone", is_flag=True, help="Everyone who is signed in.")
 @click.option("--private", is_flag=True, help="Stop sharing it.")
-@click.option("--datasets", is_flag=True, help="Share a run's datasets too.")
+@click.option("--datasets", is_flag=True, help="Share its datasets too.")
 def share(
     thing: str, groups: tuple[str, ...], everyone: bool, private: bool, datasets: bool
 ) -> None:
-    """Say who may read a run or a dataset. This replaces whom it was shared with."""
+    """Say who may read a run, a study or a dataset, in place of whoever could."""
     if private == bool(groups or everyone):
         raise click.UsageError("Give --group, --everyone or --private.")
     lab = hebblab.Client()
     try:
-        run = lab.run(thing)
+        run = work_with(lab, thing)
     except Refusal as refusal:
         if refusal.status != NotFound.status:
             raise

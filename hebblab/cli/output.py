@@ -3,10 +3,12 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+if TYPE_CHECKING:
+    from hebblab.client.work import Work
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
 
 
@@ -48,15 +50,48 @@ def print_run(run: Mapping[str, Any], as_json: bool) -> None:
     )
     rows = [
         ("id", run.get("id")),
-        ("name", run["spec"].get("name")),
+        ("name", run.get("name", run["spec"].get("name"))),
         ("rule", run["spec"]["rule"]),
         ("seed", run["spec"]["seed"]),
         ("status", status),
+        *((name, run.get(name) or None) for name in ("study", "condition", "tags", "notes")),
         *((name, run.get(name)) for name in fields),
         *sorted(run["summary"].items()),
     ]
     print_table([row for row in rows if row[1] is not None], width=2000)
     print_notices(run["notices"])
+
+
+def print_work(work: "Work", as_json: bool) -> None:
+    """A run or a study on a server."""
+    if work.route == "runs" or as_json:
+        return print_run(work.fields, as_json)
+    fields = [
+        (name, work.fields[name]) for name in ("id", "name", "group", "tags", "notes", "status")
+    ]
+    print_table([row for row in (*fields, *work.counts.items()) if row[1]], width=2000)
+
+
+def print_comparison(comparison: Mapping[str, Any], as_json: bool) -> None:
+    from hebblab.client.text import plain
+    from hebblab.studies.tables import remarks, tables
+
+    if as_json:
+        return print_json(comparison)
+    for rows in tables(comparison):
+        print_table(rows, width=200)
+        click.echo()
+    for remark in remarks(comparison):
+        click.echo(plain(remark))
+
+
+@contextmanager
+def writing(path: object) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise click.ClickException(f"Cannot write {path}: {error.strerror}.") from None
+    click.echo(f"Saved {path}.", err=True)
 
 
 @contextmanager

@@ -1,14 +1,16 @@
-"""The commands that look at stored runs and use them."""
+"""The commands that look at stored runs and studies, and tidy them."""
 
 from typing import IO, Any
 
 import click
 
 import hebblab
-from hebblab.cli.output import json_option, print_json, print_notices, print_run, print_table
+from hebblab.cli.choosing import filter_options, work_with
+from hebblab.cli.output import json_option, print_json, print_table, print_work
 
 one_run = click.argument("run_id", metavar="RUN")
-many_runs = click.argument("run_ids", metavar="RUN...", nargs=-1, required=True)
+one_work = click.argument("work_id", metavar="ID")
+many_works = click.argument("work_ids", metavar="ID...", nargs=-1, required=True)
 
 _HEADLINES = (
     "test_accuracy",
@@ -21,10 +23,7 @@ _HEADLINES = (
 
 
 @click.command()
-@click.option("--rule")
-@click.option("--status")
-@click.option("--owner")
-@click.option("--group", help="Those submitted to this group.")
+@filter_options
 @click.option("--sort", help="Such as -summary.test_accuracy.  [default: newest first]")
 @click.option("--limit", type=click.IntRange(1), default=50, show_default=True)
 @json_option
@@ -55,30 +54,32 @@ def runs(as_json: bool, **search: Any) -> None:
 
 
 @click.command()
-@one_run
+@one_work
 @click.option("--spec", is_flag=True, help="Print only its spec, which can be submitted again.")
 @json_option
-def show(run_id: str, spec: bool, as_json: bool) -> None:
-    """Show a run."""
-    run = hebblab.Client().run(run_id)
+def show(work_id: str, spec: bool, as_json: bool) -> None:
+    """Show a run or a study."""
+    work = work_with(hebblab.Client(), work_id)
     if spec:
-        print_json(run.spec)
+        print_json(work.spec)
     else:
-        print_run(run.fields, as_json)
+        print_work(work, as_json)
 
 
 @click.command()
-@many_runs
-@click.option("--metric", default="train_loss", show_default=True, help="The curves in the JSON.")
-@click.option("--points", type=int, help="Thin each curve to this many epochs.")
-@json_option
-def compare(run_ids: tuple[str, ...], metric: str, points: int | None, as_json: bool) -> None:
-    """Put runs side by side."""
-    comparison = hebblab.Client().compare(run_ids, metric, points if as_json else 2)
-    if as_json:
-        return print_json(vars(comparison) | {"runs": [run.fields for run in comparison.runs]})
-    print_table(comparison.rows(), width=30)
-    print_notices(comparison.notices)
+@one_work
+@click.option("--name")
+@click.option("--notes")
+@click.option("--tag", "tags", multiple=True, help="Add a tag. May be repeated.")
+@click.option("--untag", multiple=True, help="Remove a tag.")
+@click.option("--group", help="Submit it to this group. An empty name withdraws it.")
+def label(work_id: str, tags: tuple[str, ...], untag: tuple[str, ...], **texts: str | None) -> None:
+    """Change the name, notes or tags of a run or a study, or hand it in."""
+    work = work_with(hebblab.Client(), work_id)
+    fields = {name: text or None for name, text in texts.items() if text is not None}
+    print_work(
+        work.change(**fields, tags=[t for t in (*work.tags, *tags) if t not in untag]), False
+    )
 
 
 @click.command()
@@ -94,22 +95,22 @@ def weights(run_id: str, output: IO[bytes] | None) -> None:
 
 
 @click.command()
-@many_runs
-def cancel(run_ids: tuple[str, ...]) -> None:
-    """Cancel runs. Their epochs so far are kept."""
+@many_works
+def cancel(work_ids: tuple[str, ...]) -> None:
+    """Cancel runs or studies. Their epochs so far are kept."""
     lab = hebblab.Client()
-    for run in [lab.run(run_id) for run_id in run_ids]:
-        click.echo(f"{run.id} {run.status if run.cancel().done else 'is stopping'}")
+    for work in [work_with(lab, work_id) for work_id in work_ids]:
+        click.echo(f"{work.id} {work.status if work.cancel().done else 'is stopping'}")
 
 
 @click.command()
-@many_runs
-def delete(run_ids: tuple[str, ...]) -> None:
-    """Delete runs, with their metrics and weights."""
+@many_works
+def delete(work_ids: tuple[str, ...]) -> None:
+    """Delete runs or studies, with their metrics and weights."""
     lab = hebblab.Client()
-    for run in [lab.run(run_id) for run_id in run_ids]:
-        run.delete()
-        click.echo(f"{run.id} deleted")
+    for work in [work_with(lab, work_id) for work_id in work_ids]:
+        work.delete()
+        click.echo(f"{work.id} deleted")
 
 
-COMMANDS = [runs, show, compare, weights, cancel, delete]
+COMMANDS = [runs, show, label, weights, cancel, delete]

@@ -8,7 +8,7 @@ from typing import IO, Any
 import click
 
 from hebblab.errors import BadInput
-from hebblab.sources import DATASET_FIELDS
+from hebblab.sources import each_dataset
 
 spec_argument = click.argument("file", metavar="SPEC", type=click.File("rb"))
 set_option = click.option(
@@ -69,8 +69,6 @@ def read_spec(
         raise BadInput(name, "must hold a spec's fields, such as `rule:` and `data:`.")
 
     def resolved(value: Any) -> Any:
-        if isinstance(value, list):
-            return [resolved(item) for item in value]
         options = dict(value) if isinstance(value, dict) else {"file": value}
         given = options.pop("file", None)
         if isinstance(given, str) and (isinstance(value, dict) or "." in given or "/" in given):
@@ -81,7 +79,4 @@ def read_spec(
                 raise BadInput("data", f"there is no file {given!r}. Correct the path.")
         return value
 
-    if isinstance(data := changed(spec, changes).get("data"), dict):
-        for field in data.keys() & DATASET_FIELDS:
-            data[field] = resolved(data[field])
-    return spec
+    return dict(each_dataset(changed(spec, changes), resolved))

@@ -1,6 +1,5 @@
 """The Python client for a lab's HTTP API."""
 
-import secrets
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any, Self
@@ -10,8 +9,13 @@ from hebblab.client.comparison import Comparison
 from hebblab.client.connection import Connection, ServerError, path_of
 from hebblab.client.datasets import Datasets
 from hebblab.client.run import Run
+from hebblab.client.study import Chosen, Study
 
-__all__ = ["Client", "Comparison", "Run", "ServerError"]
+__all__ = ["Chosen", "Client", "Comparison", "Run", "ServerError", "Study"]
+
+
+def _ids(runs: Iterable[Run | str]) -> str:
+    return ",".join(run.id if isinstance(run, Run) else run for run in runs)
 
 
 class Client(Accounts, Datasets):
@@ -34,10 +38,7 @@ class Client(Accounts, Datasets):
 
         A `Path`, a frame or an array in place of a dataset is uploaded, unless it has been before.
         """
-        spec = self.with_uploads(spec)
-        once = {"Idempotency-Key": secrets.token_urlsafe(16)}
-        response = self.connection.send("POST", "/runs", spec, {"wait": wait or None}, once)
-        return Run(self.connection, response.json())
+        return Run(self.connection, self.connection.submit("/runs", self.with_uploads(spec), wait))
 
     def train(self, spec: Mapping[str, Any]) -> Run:
         """Queue a run, and wait for it to end."""
@@ -51,11 +52,31 @@ class Client(Accounts, Datasets):
         found = self.connection.items("/runs", limit=min(limit or 1000, 1000), **search)
         return (Run(self.connection, fields) for fields in islice(found, limit))
 
+    def submit_study(self, spec: Mapping[str, Any], wait: float = 0) -> Study:
+        """Queue a study, and return it when it ends or `wait` seconds have passed."""
+        fields = self.connection.submit("/studies", self.with_uploads(spec), wait)
+        return Study(self.connection, fields)
+
+    def dry_run(self, spec: Mapping[str, Any]) -> dict[str, Any]:
+        """Check and count a study's runs, and queue nothing."""
+        return dict(self.connection.json("POST", "/studies/dry-run", self.with_uploads(spec)))
+
+    def study(self, study_id: str) -> Study:
+        return Study(self.connection, self.connection.json("GET", path_of("studies", study_id)))
+
+    def studies(self) -> Iterator[Study]:
+        return (Study(self.connection, fields) for fields in self.connection.items("/studies"))
+
+    def choose(self, runs: Iterable[Run | str] | None = None, **filters: Any) -> Chosen:
+        """Some runs, or all that pass the API's filters, to compare or export as a study is."""
+        return Chosen(self.connection, filters | {"runs": runs if runs is None else _ids(runs)})
+
     def compare(
         self, runs: Iterable[Run | str], metric: str = "train_loss", points: int | None = None
     ) -> Comparison:
-        ids = ",".join(run.id if isinstance(run, Run) else run for run in runs)
-        found = self.connection.json("GET", "/compare", runs=ids, metric=metric, points=points)
+        found = self.connection.json(
+            "GET", "/compare", runs=_ids(runs), metric=metric, points=points
+        )
         for curve in found["curves"].values():
             curve["values"] = [*map(float, curve["values"])]
         compared = [Run(self.connection, fields) for fields in found["runs"]]

@@ -1,8 +1,10 @@
 """Requests to a lab's API: finding it, signing in, retrying, and raising its refusals."""
 
 import os
+import secrets
 import time
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -59,6 +61,18 @@ class Connection:
                 return
             query["cursor"] = page["next"]
 
+    def submit(self, path: str, body: Any, wait: float = 0) -> dict[str, Any]:
+        """Post something that must be made only once, however often the request is retried."""
+        once = {"Idempotency-Key": secrets.token_urlsafe(16)}
+        return dict(self.send("POST", path, body, {"wait": wait or None}, once).json())
+
+    def download(self, path: str, query: dict[str, Any]) -> Iterator[bytes]:
+        with closing(self.send("GET", path, query=query, stream=True)) as response:
+            try:
+                yield from response.iter_bytes()
+            except httpx.TransportError as error:
+                raise ServerError(f"The download from {self.url} broke off: {error}") from None
+
     def send(
         self,
         method: str,
@@ -66,6 +80,7 @@ class Connection:
         body: Any = None,
         query: dict[str, Any] | None = None,
         headers: dict[str, str] | None = None,
+        stream: bool = False,
         **options: Any,
     ) -> httpx.Response:
         headers = dict(headers or {})
@@ -80,7 +95,7 @@ class Connection:
         deadline = None
         while True:
             try:
-                return self._once(request)
+                return self._once(request, stream)
             except ServerError as error:
                 deadline = deadline or time.monotonic() + RETRY_SECONDS
                 passing = self._answered and error.status in (502, 503, 504)
@@ -88,9 +103,11 @@ class Connection:
                     raise
             time.sleep(0.5)
 
-    def _once(self, request: httpx.Request) -> httpx.Response:
+    def _once(self, request: httpx.Request, stream: bool) -> httpx.Response:
         try:
-            response = self._http.send(request)
+            response = self._http.send(request, stream=stream)
+            if not response.is_success:
+                response.read()
         except httpx.TransportError as error:
             raise ServerError(f"The lab at {self.url} does not answer: {error}") from None
         if response.is_success:

@@ -93,6 +93,10 @@ class Dataset:
             metadata={"hebblab": json.dumps(header)},
         )
 
+    def to_bytes(self) -> bytes:
+        self.write(file := io.BytesIO())
+        return file.getvalue()
+
     @classmethod
     def from_bytes(cls, stored: bytes) -> "Dataset":
         header = json.loads(pl.read_parquet_metadata(io.BytesIO(stored))["hebblab"])

@@ -1,6 +1,6 @@
 """Who may see and do what. Every decision of that kind is made here.
 
-- The owner of a run or a dataset may do anything with it.
+- The owner of a run, a study or a dataset may do anything with it. A study's runs go with it.
 - Those it is shared with may read it, and use it in their own runs.
 - A group's leaders may read and cancel what is submitted to it, and manage its members.
 - An admin manages people, groups and the queue, and reads no more of others' work than anyone.
@@ -10,7 +10,9 @@ from sqlalchemy import ColumnElement, Select, or_, select, true
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from hebblab.errors import Forbidden
-from hebblab.store.tables import Dataset, Group, Member, Run, Share, User
+from hebblab.store.tables import Dataset, Group, Member, Run, Share, Study, User, Work
+
+Owned = Run | Study | Dataset
 
 
 def _groups(user: User) -> Select[str]:
@@ -21,16 +23,18 @@ def _led(user: User) -> Select[str]:
     return _groups(user).where(Member.leader)
 
 
-def share_key(kind: type[Run] | type[Dataset]) -> InstrumentedAttribute[str | None]:
-    return Share.run_id if kind is Run else Share.dataset_id
+def share_key(kind: type[Owned]) -> InstrumentedAttribute[str | None]:
+    return {Run: Share.run_id, Study: Share.study_id, Dataset: Share.dataset_id}[kind]
 
 
-def visible(user: User, kind: type[Run] | type[Dataset]) -> ColumnElement[bool]:
+def visible(user: User, kind: type[Owned]) -> ColumnElement[bool]:
     """The condition on rows that `user` may read."""
     audience = or_(Share.group_id.is_(None), Share.group_id.in_(_groups(user)))
     ways = [kind.owner_id == user.id, kind.id.in_(select(share_key(kind)).where(audience))]
+    if issubclass(kind, Work):
+        ways.append(kind.group_id.in_(_led(user)))
     if kind is Run:
-        ways.append(Run.group_id.in_(_led(user)))
+        ways.append(Run.study_id.in_(select(Share.study_id).where(audience)))
     return or_(*ways)
 
 
@@ -56,7 +60,7 @@ def require_admin(user: User) -> None:
         raise Forbidden("Only an admin can do that.")
 
 
-def require_owner(user: User, thing: Run | Dataset) -> None:
+def require_owner(user: User, thing: Owned) -> None:
     if thing.owner_id != user.id:
         raise Forbidden(f"Only its owner, {thing.owner.name}, can do that.")
 
@@ -66,9 +70,14 @@ def require_manager(session: Session, user: User, group: Group) -> None:
         raise Forbidden(f"Only a leader of {group.name} can do that.")
 
 
-def require_may_cancel(session: Session, user: User, run: Run) -> None:
-    if not leads(session, user, run.group_id):
-        require_owner(user, run)
+def require_leader(session: Session, user: User, group: Group) -> None:
+    if not leads(session, user, group.id):
+        raise Forbidden(f"Only a leader of {group.name} can see its work.")
+
+
+def require_may_cancel(session: Session, user: User, work: Run | Study) -> None:
+    if not leads(session, user, work.group_id):
+        require_owner(user, work)
 
 
 def require_may_remove(session: Session, user: User, group: Group, member: User) -> None:

@@ -105,7 +105,7 @@ def remove(db: Database, user: User, dataset_id: str) -> None:
     with db.write() as session:
         gone = delete(Dataset).where(Dataset.id == dataset_id).returning(Dataset.stored_bytes)
         size = session.scalar(gone) or 0
-        needs.refuse_if_needed(session, dataset_id, "dataset")
+        needs.refuse_if_needed(session, [dataset_id], "dataset")
         quotas.count_bytes(session, user.id, -size)
 
 

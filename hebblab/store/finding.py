@@ -1,21 +1,33 @@
-"""Filtering and sorting runs."""
+"""Listing runs in any order, a page at a time."""
 
 from itertools import accumulate
 from types import GenericAlias
 from typing import Any
 
 from pydantic import Field
-from sqlalchemy import ColumnElement, Select, and_, exists, false, literal, null, select, tuple_
+from sqlalchemy import (
+    ColumnElement,
+    Select,
+    Text,
+    and_,
+    exists,
+    false,
+    func,
+    literal,
+    null,
+    select,
+    tuple_,
+    type_coerce,
+)
 from sqlalchemy.orm import Session
 
 from hebblab.errors import BadInput, choices
 from hebblab.settings import MB
-from hebblab.store import access, groups
+from hebblab.store import filters
 from hebblab.store.database import Database
+from hebblab.store.filters import NUMBER_COLUMNS, SETTING, Filters
 from hebblab.store.paging import Page, Paging, Whole, cursor_after, key_in
-from hebblab.store.people import folded
-from hebblab.store.tables import Run, Score, Status, User
-from hebblab.validation import Name
+from hebblab.store.tables import AnyText, Group, Run, Score, User
 
 PAGE_BYTES = 32 * MB
 """A page ends early when its specs pass this size, which only inline data can bring about."""
@@ -23,40 +35,27 @@ PAGE_BYTES = 32 * MB
 _COLUMNS: dict[str, tuple[Any, Any]] = {
     "created": (Run.number, Whole),
     "ended": (Run.ended, float),
-    "epoch": (Run.epoch, Whole),
     "name": (Run.name, str),
+    "condition": (Run.condition, str),
     "rule": (Run.rule, str),
     "status": (Run.status, str),
-    "train_seconds": (Run.train_seconds, float),
+    "tags": (func.nullif(type_coerce(Run.tags, Text), "\n", type_=AnyText), str),
+    "owner": (select(User.folded_name).where(User.id == Run.owner_id).scalar_subquery(), str),
+    "group": (select(Group.folded_name).where(Group.id == Run.group_id).scalar_subquery(), str),
+} | {
+    name: (column, float if name == "train_seconds" else Whole)
+    for name, column in NUMBER_COLUMNS.items()
 }
 
 
-class Search(Paging):
-    rule: Name | None = None
-    status: Status | None = None
-    study: Name | None = None
-    owner: Name | None = None
-    """A user's name."""
-    group: Name | None = None
-    """The id or name of the group that the runs were submitted to."""
+class Search(Paging, Filters):
     sort: str = Field(default="-created", max_length=200)
-    """A field, or a score such as `summary.test_accuracy`. A leading `-` puts the highest first.
-    Runs without a value, or with NaN, come last both ways."""
+    """A field, a setting such as `params.momentum`, or a score such as `summary.test_accuracy`.
+    A leading `-` puts the highest first. Runs without a value, or with NaN, come last both ways."""
 
 
 def find(db: Database, user: User, search: Search) -> Page[Run]:
-    conditions = [access.visible(user, Run)]
-    if search.rule:
-        conditions.append(Run.rule == search.rule)
-    if search.status:
-        conditions.append(Run.status == search.status)
-    if search.owner:
-        named = select(User.id).where(User.folded_name == folded(search.owner))
-        conditions.append(Run.owner_id == named.scalar_subquery())
-    if search.group:
-        conditions.append(Run.group_id == groups.get(db, user, search.group).id)
-    if search.study:
-        conditions.append(false())
+    conditions = filters.matching(db, user, search)
     with db.read() as session:
         keys = _keys(session, select(Run.number, Run.spec_bytes).where(*conditions), search)
         sizes = accumulate(size for _, size, _ in keys[: search.limit])
@@ -78,11 +77,11 @@ def _keys(session: Session, matching: Select[int, int], search: Search) -> list[
         scored = and_(Score.run_number == Run.number, Score.name == field.partition(".")[2])
         value, kind, tie = Score.value, float, Score.run_number
         having, lacking = matching.join_from(Run, Score, scored), ~exists().where(scored)
-    elif field in _COLUMNS:
-        (value, kind), tie = _COLUMNS[field], Run.number
+    elif field in _COLUMNS or SETTING.fullmatch(field):
+        (value, kind), tie = _COLUMNS.get(field) or _setting(session, matching, field), Run.number
         having, lacking = matching.where(value.is_not(None)), value.is_(None)
     else:
-        remedy = choices(field, [*_COLUMNS, "summary.test_accuracy"])
+        remedy = choices(field, [*_COLUMNS, "params.NAME", "summary.NAME"])
         raise BadInput("sort", f"runs have no field {field!r} to sort by. {remedy}")
     rest = matching.where(lacking)
     if search.cursor:
@@ -100,3 +99,11 @@ def _keys(session: Session, matching: Select[int, int], search: Search) -> list[
     if room := search.limit + 1 - len(keys):
         keys += session.execute(rest.add_columns(null()).order_by(Run.number.desc()).limit(room))
     return keys
+
+
+def _setting(session: Session, matching: Select[int, int], path: str) -> tuple[Any, Any]:
+    """A setting's value: as a number if any of these runs has it as one, and otherwise as text."""
+    number = Run.numbers[path].as_float()
+    if session.execute(matching.where(number.is_not(None)).limit(1)).first():
+        return number, float
+    return type_coerce(Run.words[path].as_string(), AnyText), str

@@ -110,6 +110,13 @@ def seen(db: Database, user: User, groups: Sequence[Group]) -> list[Seen]:
     return views
 
 
+def led_members(db: Database, user: User, group: Group) -> list[str]:
+    """The names of a group's members other than its leaders, for one of those leaders."""
+    with db.read() as session:
+        access.require_leader(session, user, group)
+    return seen(db, user, [group])[0].members or []
+
+
 def set_code(db: Database, user: User, group: Group, *, closed: bool) -> Group:
     """Replace the join code, or close the group to all who have it."""
     with db.write() as session:

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from hebblab.store import blobs, fairness, metrics, queue, quotas
 from hebblab.store.database import Database, now
+from hebblab.store.filters import searchable
 from hebblab.store.queue import Claim, Seat
 from hebblab.store.tables import Chunk, Job, Piece, Run, Spec, User
 from hebblab.training.loop import Metrics
@@ -84,6 +85,7 @@ class Lease:
                 execute(delete(Piece).where(Piece.run_id == claim.run_id, Piece.blob != blob))
             if spec is not None:
                 execute(update(Spec).where(Spec.run_id == claim.run_id).values(body=spec))
+                fields = fields | searchable(spec)
             if epochs:
                 metrics.append(session, claim.run_id, fields["epoch"], epochs)
             size = spec_bytes + len(checkpoint) + 8 * fields["epoch"] * len(epochs)

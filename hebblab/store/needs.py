@@ -2,14 +2,15 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import func, select
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from hebblab.errors import Conflict
-from hebblab.store.tables import Dataset, Need, Run
+from hebblab.store.access import Owned
+from hebblab.store.tables import Need
 
 
-def hold(session: Session, kind: type[Run] | type[Dataset], ids: Collection[str]) -> None:
+def hold(session: Session, kind: type[Owned], ids: Collection[str]) -> None:
     """Lock these rows against deletion until the transaction has recorded its needs."""
     if not ids:
         return
@@ -18,9 +19,11 @@ def hold(session: Session, kind: type[Run] | type[Dataset], ids: Collection[str]
         raise Conflict(f"{min(gone)} was deleted just now.")
 
 
-def refuse_if_needed(session: Session, needed_id: str, kind: str) -> None:
+def refuse_if_needed(
+    session: Session, needed_ids: Collection[str] | Select[str], kind: str
+) -> None:
     """Call this after deleting the row, which waits for any `hold` on it, to undo the deletion."""
-    count = session.scalar(select(func.count()).where(Need.needed_id == needed_id))
+    count = session.scalar(select(func.count()).where(Need.needed_id.in_(needed_ids)))
     if count:
         raise Conflict(
             f"This {kind} is in use by {count:,} unfinished run{'s' * (count > 1)}. "

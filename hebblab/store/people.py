@@ -11,7 +11,7 @@ from hebblab.errors import BadInput, Conflict, NotFound
 from hebblab.store import access
 from hebblab.store.database import Database
 from hebblab.store.paging import Page, Paging, page
-from hebblab.store.tables import ID, Dataset, Job, Run, Token, User
+from hebblab.store.tables import ID, Dataset, Job, Run, Study, Token, User
 
 
 def folded(name: str) -> str:
@@ -87,7 +87,7 @@ def erase(db: Database, admin: User, who: str) -> None:
         session.execute(delete(Job).where(Job.owner_id == user.id))
         session.get_one(User, user.id).password_hash = None
         session.execute(delete(Token).where(Token.user_id == user.id))
-    for kind, batch in ((Run, 100), (Dataset, 1)):
+    for kind, batch in ((Run, 100), (Study, 100), (Dataset, 1)):
         some = select(kind.id).where(kind.owner_id == user.id).limit(batch)
         while True:
             with db.write() as session:

@@ -36,11 +36,10 @@ def take_bytes(session: Session, user_id: str, size: int, limits: Limits, field:
         )
 
 
-def check_queue(session: Session, user_id: str, limits: Limits) -> None:
-    """Refuse one more run if the person is at their limit."""
+def check_queue(session: Session, user_id: str, limits: Limits, more: int) -> None:
     unfinished = session.connection().execute(_UNFINISHED, {"user_id": user_id}).scalar_one()
-    if unfinished >= limits.queued_runs:
+    if unfinished + more > limits.queued_runs:
         raise TooMany(
-            f"You have {limits.queued_runs:,} runs that have not ended, which is your limit. "
-            "Wait, cancel some, or ask an admin."
+            f"You have {unfinished:,} runs that have not ended, and {more:,} more would pass your "
+            f"limit of {limits.queued_runs:,}. Wait, cancel some, or ask an admin."
         )

@@ -1,12 +1,13 @@
-"""Letting groups, or everyone signed in, read a run or a dataset."""
+"""Letting groups, or everyone signed in, read a run, a study or a dataset."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import delete, select
 
-from hebblab.data.spec import DataSpec
-from hebblab.store import access, needs
+from hebblab.sources import each_dataset
+from hebblab.store import access, needs, studies
+from hebblab.store.access import Owned
 from hebblab.store.database import Database
 from hebblab.store.groups import get as get_group
 from hebblab.store.tables import Dataset, Group, Run, Share, User
@@ -22,22 +23,25 @@ class Shared(NamedTuple):
     """The owner's datasets that a run used, and that some of its audience cannot read."""
 
 
-def _audience(db: Database, thing: Run | Dataset) -> Audience:
+def _audience(db: Database, thing: Owned) -> Audience:
     with db.read() as session:
         theirs = select(Share.group_id).where(access.share_key(type(thing)) == thing.id)
         return set(session.scalars(theirs))
 
 
-def _own_datasets(db: Database, thing: Run | Dataset) -> Sequence[Dataset]:
+def _own_datasets(db: Database, thing: Owned) -> Sequence[Dataset]:
     if isinstance(thing, Dataset):
         return []
-    ids = DataSpec.model_construct(**thing.spec.body["data"]).datasets().values()
+    ids: list[Any] = []
+    each_dataset(thing.spec.body if isinstance(thing, Run) else studies.spec(db, thing), ids.append)
     with db.read() as session:
-        own = select(Dataset).where(Dataset.id.in_(list(ids)), Dataset.owner_id == thing.owner_id)
+        own = select(Dataset).where(
+            Dataset.id.in_({*map(str, ids)}), Dataset.owner_id == thing.owner_id
+        )
         return session.scalars(own).all()
 
 
-def shared(db: Database, user: User, thing: Run | Dataset) -> Shared:
+def shared(db: Database, user: User, thing: Owned) -> Shared:
     access.require_owner(user, thing)
     audience = _audience(db, thing)
     with db.read() as session:
@@ -53,7 +57,7 @@ def shared(db: Database, user: User, thing: Run | Dataset) -> Shared:
 def share(
     db: Database,
     user: User,
-    thing: Run | Dataset,
+    thing: Owned,
     *,
     everyone: bool,
     groups: Sequence[str],

@@ -17,7 +17,8 @@ from sqlalchemy import (
     UniqueConstraint,
     text,
 )
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+from sqlalchemy.dialects.postgresql import JSONB
+from sqlalchemy.orm import DeclarativeBase, Mapped, declared_attr, mapped_column, relationship
 
 from hebblab.store.database import now
 
@@ -43,6 +44,19 @@ class AnyText(TypeDecorator[str]):
         return value and value.replace("\0", "\ufffd").encode(errors="replace").decode()
 
 
+class Lines(TypeDecorator[list[str]]):
+    """Names as the lines of one text, in which either database can find one."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: list[str] | None, _: object) -> str:
+        return "\n".join(["", *dict.fromkeys(value or ()), ""])
+
+    def process_result_value(self, value: str | None, _: object) -> list[str]:
+        return (value or "").split("\n")[1:-1]
+
+
 class Table(DeclarativeBase):
     metadata = MetaData(
         naming_convention={
@@ -65,6 +79,7 @@ def _belongs_to(table: str, **options: Any) -> Any:
     return mapped_column(ForeignKey(f"{table}.id", ondelete="CASCADE"), **options)
 
 
+_SEARCHED = JSON().with_variant(JSONB(), "postgresql")
 Id = Annotated[str, mapped_column(primary_key=True, default=new_id)]
 Created = Annotated[float, mapped_column(default=now())]
 
@@ -123,12 +138,13 @@ class Member(Table):
 
 
 class Share(Table):
-    """Leave to read a run or a dataset, for a group or, with no group, for everyone."""
+    """Leave to read a run, a study or a dataset, for a group or, with none, for everyone."""
 
     __tablename__ = "shares"
 
     id: Mapped[Id]
     run_id: Mapped[str | None] = _belongs_to("runs", index=True)
+    study_id: Mapped[str | None] = _belongs_to("studies", index=True)
     dataset_id: Mapped[str | None] = _belongs_to("datasets", index=True)
     group_id: Mapped[str | None] = _belongs_to("groups", index=True)
 
@@ -153,37 +169,68 @@ class Dataset(Table):
     owner: Mapped[User] = relationship(lazy="joined", innerjoin=True, viewonly=True)
 
 
-class Run(Table):
+class Work:
+    """What runs and studies have in common."""
+
+    number: Mapped[int] = mapped_column(primary_key=True, sort_order=-1)
+    id: Mapped[str] = mapped_column(unique=True, default=new_id, sort_order=-1)
+    owner_id: Mapped[str] = _belongs_to("users", sort_order=-1)
+    group_id: Mapped[str | None] = mapped_column(ForeignKey("groups.id", ondelete="SET NULL"))
+    """The group that it was submitted to."""
+    name: Mapped[str | None]
+    tags: Mapped[list[str]] = mapped_column(Lines, default=list)
+    notes: Mapped[str | None]
+    created: Mapped[Created]
+    stored_bytes: Mapped[int] = mapped_column(default=0)
+    request_key: Mapped[str | None]
+    request_hash: Mapped[str | None]
+
+    @declared_attr
+    def owner(cls) -> Mapped[User]:
+        return relationship(User, lazy="joined", innerjoin=True, viewonly=True)
+
+    @declared_attr
+    def group(cls) -> Mapped[Group | None]:
+        return relationship(Group, lazy="joined", viewonly=True)
+
+
+class Study(Work, Table):
+    __tablename__ = "studies"
+    __table_args__ = (UniqueConstraint("owner_id", "request_key"), {"sqlite_autoincrement": True})
+
+    conditions: Mapped[list[str]]
+    runs_each: Mapped[int]
+    """How many runs each condition should have."""
+    spec: Mapped[dict[str, Any]] = mapped_column(deferred=True)
+
+
+class Run(Work, Table):
     __tablename__ = "runs"
     __table_args__ = (
         Index(None, "owner_id", "number"),
         Index(None, "group_id", "number"),
         Index(None, "status", "number"),
+        Index(None, "study_id", "number"),
+        Index(None, "study_id", "status"),
         UniqueConstraint("owner_id", "request_key"),
         {"sqlite_autoincrement": True},
     )
 
-    number: Mapped[int] = mapped_column(primary_key=True)
-    id: Mapped[str] = mapped_column(unique=True, default=new_id)
-    owner_id: Mapped[str] = _belongs_to("users")
-    group_id: Mapped[str | None] = mapped_column(ForeignKey("groups.id", ondelete="SET NULL"))
-    """The group that it was submitted to."""
-    request_key: Mapped[str | None]
-    request_hash: Mapped[str | None]
-    name: Mapped[str | None]
     rule: Mapped[str]
+    study_id: Mapped[str | None] = _belongs_to("studies")
     condition: Mapped[str | None]
+    seed: Mapped[int]
+    fold: Mapped[int | None]
     status: Mapped[str] = mapped_column(default="queued")
     stop_reason: Mapped[str | None]
     epoch: Mapped[int] = mapped_column(default=0)
     best_epoch: Mapped[int | None]
     train_seconds: Mapped[float] = mapped_column(default=0)
-    created: Mapped[Created]
+    presentations: Mapped[int] = mapped_column(default=0)
     started: Mapped[float | None]
     ended: Mapped[float | None]
     blob: Mapped[str | None]
     """The latest checkpoint, which at the end holds the weights that are served."""
-    stored_bytes: Mapped[int] = mapped_column(default=0)
     spec_bytes: Mapped[int]
     loss: Mapped[str]
     error: Mapped[str | None]
@@ -192,9 +239,10 @@ class Run(Table):
     notices: Mapped[list[str]]
     provenance: Mapped[dict[str, Any]]
     confusion: Mapped[dict[str, Any]] = mapped_column(default=dict, deferred=True)
-
-    owner: Mapped[User] = relationship(lazy="joined", innerjoin=True, viewonly=True)
-    group: Mapped[Group | None] = relationship(lazy="joined", viewonly=True)
+    numbers: Mapped[dict[str, Any]] = mapped_column(_SEARCHED, deferred=True)
+    """The settings that are numbers, by dotted path, for filtering and sorting."""
+    words: Mapped[dict[str, Any]] = mapped_column(_SEARCHED, deferred=True)
+    """The other settings, each as JSON text. Apart, each kind compares alike in both databases."""
     spec: Mapped["Spec"] = relationship(lazy="joined", innerjoin=True, viewonly=True)
 
 

@@ -94,6 +94,6 @@ def waiting_rules(db: Database) -> Sequence[str]:
 def totals(db: Database) -> tuple[dict[str, int], int]:
     """The number of runs with each status, and the bytes that people have stored."""
     with db.read() as session:
-        counts = session.execute(select(Run.status, func.count()).group_by(Run.status)).all()
+        counts = dict(session.execute(select(Run.status, func.count()).group_by(Run.status)).all())
         stored = session.scalar(select(func.sum(User.stored_bytes)))
-    return dict.fromkeys(get_args(Status), 0) | dict(map(tuple, counts)), int(stored or 0)
+    return dict.fromkeys(get_args(Status), 0) | counts, int(stored or 0)

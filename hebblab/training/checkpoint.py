@@ -29,6 +29,8 @@ class Header(BaseModel):
     progress: Progress
     source_hash: str
     cpu: str
+    from_data: list[str]
+    """The settings that the rule chose from the data."""
     notices: list[str]
     """What has befallen the run on its way."""
 

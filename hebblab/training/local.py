@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from hebblab import sources
 from hebblab.data.cells import ASIDE
@@ -18,31 +19,18 @@ from hebblab.registry import Registry, installed
 from hebblab.spreadsheets import Predictions, csv_text
 from hebblab.training.checkpoint import Checkpoint
 from hebblab.training.loop import Metrics, joined
-from hebblab.training.plan import plan_run
+from hebblab.training.plan import Memo, Plan, plan_run
 from hebblab.training.predicting import Question, answer, answer_file
 from hebblab.training.run import Training
 from hebblab.training.spec import RunSpec
 from hebblab.validation import parse
 
 
-@dataclass(frozen=True)
-class Result:
-    """A run that has ended. Its fields mean what they do in the HTTP API."""
+class Trained:
+    """A network in this process, ready to use."""
 
-    status: str
-    stop_reason: str
-    epoch: int
-    best_epoch: int | None
-    train_seconds: float
-    loss: str
-    summary: dict[str, float]
-    notices: list[str]
-    spec: dict[str, Any] = field(repr=False)
-    confusion: dict[str, Any] = field(repr=False)
-    provenance: dict[str, Any] = field(repr=False)
-    metrics: Metrics = field(repr=False)
-    checkpoint: Checkpoint = field(repr=False)
-    registry: Registry = field(repr=False)
+    checkpoint: Checkpoint
+    registry: Registry
 
     @property
     def weights(self) -> State:
@@ -65,6 +53,27 @@ class Result:
         return Predictions("".join(csv_text(batch.rows())).encode(), batch.notices)
 
 
+@dataclass(frozen=True)
+class Result(Trained):
+    """A run that has ended. Its fields mean what they do in the HTTP API."""
+
+    status: str
+    stop_reason: str
+    epoch: int
+    best_epoch: int | None
+    train_seconds: float
+    presentations: int
+    loss: str
+    summary: dict[str, float]
+    notices: list[str]
+    spec: dict[str, Any] = field(repr=False)
+    confusion: dict[str, Any] = field(repr=False)
+    provenance: dict[str, Any] = field(repr=False)
+    metrics: Metrics = field(repr=False)
+    checkpoint: Checkpoint = field(repr=False)
+    registry: Registry = field(repr=False)
+
+
 def train(
     spec: Mapping[str, Any],
     *,
@@ -77,41 +86,52 @@ def train(
 
     `progress` is told the epochs done and planned, about 20 times a second.
     """
-    registry = installed(Path(plugins_dir) if plugins_dir else None)
-    datasets = _Datasets(registry)
-    parsed = RunSpec.model_validate(sources.with_datasets(spec, datasets.add))
-    if parsed.from_run:
-        raise BadInput("from_run", "names a run on a server. Submit the spec to that server.")
-    for where, name in parsed.data.datasets().items():
-        datasets.find(where, name)
-    parent = from_run.checkpoint if from_run else None
-    plan = plan_run(parsed, registry, datasets.__getitem__, parent)
-    with threadpool_limits(1):  # as in a worker, so that sums are rounded in the same order
+    files = Files(installed(Path(plugins_dir) if plugins_dir else None))
+    parsed = RunSpec.model_validate(sources.with_datasets(spec, files.add))
+    plan = files.plan(parsed, parent=from_run.checkpoint if from_run else None)
+    result = trained(plan, files.registry, progress)
+    for where in (data := result.spec["data"]).keys() & sources.DATASET_FIELDS:
+        data[where] = files.restored(data[where])
+    # On a server, these come with the upload.
+    read_as = dict.fromkeys(notice for dataset in files.values() for notice in dataset.notices)
+    result.notices.extend(notice for notice in read_as if not notice.startswith(ASIDE))
+    return result
+
+
+def trained(
+    plan: Plan,
+    registry: Registry,
+    progress: Callable[[int, int], None] | None = None,
+    until: int | None = None,
+) -> Result:
+    """Train a plan to its end or, with its schedules unchanged, `until` an earlier epoch."""
+    with _libraries().limit(limits=1):  # as in a worker, so that sums round in the same order
         training, stretches = Training(plan), []
+        training.loop.epochs = until or plan.epochs
         while not training.ended:
             stretches.append(training.loop.advance())
             if progress:
                 progress(training.loop.progress.epoch, plan.epochs)
-        results, resolved = training.results(), plan.resolved()
-        for where in resolved["data"].keys() & sources.DATASET_FIELDS:
-            resolved["data"][where] = datasets.restored(resolved["data"][where])
-        # On a server, these come with the upload.
-        read_as = dict.fromkeys(n for dataset in datasets.values() for n in dataset.notices)
-        results["notices"] += [n for n in read_as if not n.startswith(ASIDE)]
         return Result(
-            **results,
-            spec=resolved,
+            **training.results(),
+            spec=plan.resolved(),
             metrics=joined(stretches),
             checkpoint=training.checkpoint(final=True),
             registry=registry,
         )
 
 
-class _Datasets(dict[str, Dataset]):
+@cache
+def _libraries() -> ThreadpoolController:
+    """Finding them takes longer than a small run."""
+    return ThreadpoolController()
+
+
+class Files(dict[str, Dataset]):
     """The datasets that a spec names, by the names under which it is planned."""
 
     def __init__(self, registry: Registry) -> None:
-        self._registry = registry
+        self.registry = registry
         self.stated: dict[str, dict[str, Any]] = {}
         """For each file that has reading options, what to write in the spec again."""
 
@@ -125,17 +145,26 @@ class _Datasets(dict[str, Dataset]):
             filename, file = sources.opened(data, options.pop("targets", None))
         except (OSError, ValueError):
             fault = f"{str(data)!r} is neither a file that can be read nor a built-in dataset."
-            remedy = choices(str(data), self._registry.datasets)
+            remedy = choices(str(data), self.registry.datasets)
             raise BadInput("data", f"{fault} {remedy}") from None
         with file:
             self[name] = read(
-                filename, file.read(), parse(ReadOptions, options), self._registry.readers
+                filename, file.read(), parse(ReadOptions, options), self.registry.readers
             )
         return name
 
-    def find(self, field: str, name: str) -> None:
-        if name in self._registry.datasets:
-            self[name] = self._registry.dataset(name)
+    def plan(
+        self, spec: RunSpec, memo: Memo | None = None, parent: Checkpoint | None = None
+    ) -> Plan:
+        if spec.from_run:
+            raise BadInput("from_run", "names a run on a server. Submit the spec to that server.")
+        for where, name in spec.data.datasets().items():
+            self._find(where, name)
+        return plan_run(spec, self.registry, self.__getitem__, parent, memo)
+
+    def _find(self, field: str, name: str) -> None:
+        if name in self.registry.datasets:
+            self[name] = self.registry.dataset(name)
         elif name not in self:
             try:
                 self.add(name, {})

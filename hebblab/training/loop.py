@@ -65,7 +65,8 @@ class Loop:
         given: State | None = None,
         watch: Callable[[State], Mapping[str, float]] | None = None,
     ) -> None:
-        self.rule, self.data, self.epochs, self.seed = rule, data, epochs, seed
+        self.rule, self.data, self.seed = rule, data, seed
+        self.epochs = self._horizon = epochs
         self.stop, self.given, self.watch = stop or Stop(), given or {}, watch
         self.state = self._initial_state()
         self.best: State = {}
@@ -105,7 +106,7 @@ class Loop:
     def _train(self, count: int) -> Metrics:
         """Train up to `count` epochs in one call. If a stop falls inside it, replay to there."""
         before = _copy(self.state) if count > 1 else {}
-        epochs = Epochs(self.progress.epoch, count, self.epochs, self.seed)
+        epochs = Epochs(self.progress.epoch, count, self._horizon, self.seed)
         report = self.rule.train(self.state, self.data, epochs)
         metrics = {name: np.asarray(values, np.float64) for name, values in report.metrics.items()}
         losses = _losses(metrics, count)

@@ -17,6 +17,9 @@ from hebblab.training.loop import Stop
 from hebblab.training.spec import RunSpec
 from hebblab.validation import parse
 
+Memo = dict[object, DataPlan]
+"""Plans of data, which specs that differ only in other ways can share."""
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -62,6 +65,7 @@ def plan_run(
     registry: Registry,
     find: Callable[[str], Dataset],
     parent: Checkpoint | None = None,
+    memo: Memo | None = None,
 ) -> Plan:
     """Raises `BadInput` for whatever would stop the run. `parent` is the run in `from_run`."""
     installed = registry[spec.rule]
@@ -70,15 +74,20 @@ def plan_run(
         raise BadInput("rule", f"from_run was trained by {parent.header.rule!r}. Use that rule.")
     params = parse(kind.Params, (parent.header.params if parent else {}) | spec.params, "params")
     seed = secrets.randbelow(2**31) if spec.seed is None else spec.seed
-    data = plan_data(
-        spec.data,
-        tasks=kind.tasks,
-        coding=lambda problem: kind(params, problem).coding,
-        seed=seed,
-        find=find,
-        earlier=parent.header.encoding if parent else None,
-    )
-    rule = kind(params, data.problem)
+    key = memo is not None and (spec.data.model_dump_json(), kind.tasks, seed, spec.from_run)
+    data = memo.get(key) if memo else None
+    if data is None or (rule := kind(params, data.problem)).coding != data.encoding.coding:
+        data = plan_data(
+            spec.data,
+            tasks=kind.tasks,
+            coding=lambda problem: kind(params, problem).coding,
+            seed=seed,
+            find=find,
+            earlier=parent.header.encoding if parent else None,
+        )
+        rule = kind(params, data.problem)
+    if memo is not None and len(memo) < 20:
+        memo[key] = data
     _check_stop(spec.stop, data)
     given = {}
     for name, array in (parent.weights if parent else {}).items():

@@ -28,6 +28,7 @@ def provenance(plan: Plan) -> dict[str, Any]:
     return {
         "data_hash": plan.data.hash,
         "split_hash": plan.data.split_hash,
+        "rows": plan.data.rows,
         "plugin": plan.installed.plugin,
         "plugin_version": plan.installed.version,
         "source_hash": plan.installed.source_hash,

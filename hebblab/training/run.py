@@ -35,6 +35,7 @@ class Training:
         self._watched = [name for name in self.parts if name not in ("train", "test")]
         if plan.spec.stop.accuracy is not None:
             self._watched.append("train")
+        unset = [name for name, value in plan.rule.params if value is None]
         self.loop = Loop(
             plan.rule,
             self.parts["train"].data,
@@ -44,6 +45,7 @@ class Training:
             given=plan.given,
             watch=partial(self._scores, self._watched) if self._watched else None,
         )
+        self.from_data = [name for name in unset if getattr(plan.rule.params, name) is not None]
 
     @property
     def ended(self) -> bool:
@@ -60,6 +62,7 @@ class Training:
             progress=loop.progress,
             source_hash=plan.installed.source_hash,
             cpu=cpu(),
+            from_data=self.from_data,
             notices=self.notices,
         )
         return Checkpoint(header, *((loop.served, {}) if final else (loop.state, loop.best)))
@@ -67,6 +70,7 @@ class Training:
     def resume(self, checkpoint: Checkpoint) -> None:
         """Go on from a checkpoint. If other code wrote it, the run starts over instead."""
         header, epoch = checkpoint.header, checkpoint.header.progress.epoch
+        self.from_data = header.from_data
         if header.source_hash != self.plan.installed.source_hash:
             self.notices = [
                 f"The rule's code changed at epoch {epoch:,}, so the run started again."
@@ -84,8 +88,11 @@ class Training:
     def standing(self) -> dict[str, Any]:
         """The run's fields as they stand."""
         progress = self.loop.progress
-        return outline(self.plan, *self.notices) | {
+        fields = outline(self.plan, *self.notices)
+        fields["provenance"]["from_data"] = self.from_data
+        return fields | {
             "epoch": progress.epoch,
+            "presentations": progress.epoch * self.plan.data.rows["train"],
             "best_epoch": progress.best_epoch or None,
             "train_seconds": progress.seconds,
             "summary": dict(progress.served_metrics),

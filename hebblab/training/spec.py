@@ -6,7 +6,7 @@ from pydantic import Field
 
 from hebblab.data.spec import DataSpec
 from hebblab.training.loop import Stop
-from hebblab.validation import Input, Name
+from hebblab.validation import Input, Name, Notes, Tags
 
 
 class RunSpec(Input):
@@ -23,7 +23,8 @@ class RunSpec(Input):
     seed: int | None = Field(default=None, ge=0, lt=2**53)
     """Decides the split, the initial weights and the order. Made and recorded if left out."""
     name: Name | None = None
-    tags: list[Name] = Field(default_factory=list, max_length=50)
+    tags: Tags = Field(default_factory=list)
+    notes: Notes | None = None
     initial_weights: dict[str, Any] = Field(default_factory=dict)
     """Weight arrays by name, as nested lists. Those left out start as usual."""
     group: Name | None = None

@@ -2,11 +2,13 @@
 
 import sqlalchemy as sa
 from alembic import op
+from sqlalchemy.dialects.postgresql import JSONB
 
 revision = "1"
 down_revision = None
 
 WHOLE = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+SEARCHED = sa.JSON().with_variant(JSONB(), "postgresql")
 
 
 def upgrade() -> None:
@@ -94,48 +96,32 @@ def upgrade() -> None:
     )
     op.create_index("members_user_id_ix", "members", ["user_id"])
     op.create_table(
-        "runs",
+        "studies",
         sa.Column("number", WHOLE, nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("owner_id", sa.Text(), nullable=False),
+        sa.Column("conditions", sa.JSON(), nullable=False),
+        sa.Column("runs_each", WHOLE, nullable=False),
+        sa.Column("spec", sa.JSON(), nullable=False),
         sa.Column("group_id", sa.Text()),
+        sa.Column("name", sa.Text()),
+        sa.Column("tags", sa.Text(), nullable=False),
+        sa.Column("notes", sa.Text()),
+        sa.Column("created", sa.Double(), nullable=False),
+        sa.Column("stored_bytes", WHOLE, nullable=False),
         sa.Column("request_key", sa.Text()),
         sa.Column("request_hash", sa.Text()),
-        sa.Column("name", sa.Text()),
-        sa.Column("rule", sa.Text(), nullable=False),
-        sa.Column("condition", sa.Text()),
-        sa.Column("status", sa.Text(), nullable=False),
-        sa.Column("stop_reason", sa.Text()),
-        sa.Column("epoch", WHOLE, nullable=False),
-        sa.Column("best_epoch", WHOLE),
-        sa.Column("train_seconds", sa.Double(), nullable=False),
-        sa.Column("created", sa.Double(), nullable=False),
-        sa.Column("started", sa.Double()),
-        sa.Column("ended", sa.Double()),
-        sa.Column("blob", sa.Text()),
-        sa.Column("stored_bytes", WHOLE, nullable=False),
-        sa.Column("spec_bytes", WHOLE, nullable=False),
-        sa.Column("loss", sa.Text(), nullable=False),
-        sa.Column("error", sa.Text()),
-        sa.Column("traceback", sa.Text()),
-        sa.Column("summary", sa.JSON(), nullable=False),
-        sa.Column("notices", sa.JSON(), nullable=False),
-        sa.Column("provenance", sa.JSON(), nullable=False),
-        sa.Column("confusion", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(
-            ["group_id"], ["groups.id"], name="runs_group_id_fk", ondelete="SET NULL"
+            ["group_id"], ["groups.id"], name="studies_group_id_fk", ondelete="SET NULL"
         ),
         sa.ForeignKeyConstraint(
-            ["owner_id"], ["users.id"], name="runs_owner_id_fk", ondelete="CASCADE"
+            ["owner_id"], ["users.id"], name="studies_owner_id_fk", ondelete="CASCADE"
         ),
-        sa.PrimaryKeyConstraint("number", name="runs_pk"),
-        sa.UniqueConstraint("id", name="runs_id_uq"),
-        sa.UniqueConstraint("owner_id", "request_key", name="runs_owner_id_request_key_uq"),
+        sa.PrimaryKeyConstraint("number", name="studies_pk"),
+        sa.UniqueConstraint("id", name="studies_id_uq"),
+        sa.UniqueConstraint("owner_id", "request_key", name="studies_owner_id_request_key_uq"),
         sqlite_autoincrement=True,
     )
-    op.create_index("runs_group_id_number_ix", "runs", ["group_id", "number"])
-    op.create_index("runs_owner_id_number_ix", "runs", ["owner_id", "number"])
-    op.create_index("runs_status_number_ix", "runs", ["status", "number"])
     op.create_table(
         "tokens",
         sa.Column("id", sa.Text(), nullable=False),
@@ -152,6 +138,62 @@ def upgrade() -> None:
         sa.UniqueConstraint("hash", name="tokens_hash_uq"),
     )
     op.create_index("tokens_user_id_ix", "tokens", ["user_id"])
+    op.create_table(
+        "runs",
+        sa.Column("number", WHOLE, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("owner_id", sa.Text(), nullable=False),
+        sa.Column("rule", sa.Text(), nullable=False),
+        sa.Column("study_id", sa.Text()),
+        sa.Column("condition", sa.Text()),
+        sa.Column("seed", WHOLE, nullable=False),
+        sa.Column("fold", WHOLE),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("stop_reason", sa.Text()),
+        sa.Column("epoch", WHOLE, nullable=False),
+        sa.Column("best_epoch", WHOLE),
+        sa.Column("train_seconds", sa.Double(), nullable=False),
+        sa.Column("presentations", WHOLE, nullable=False),
+        sa.Column("started", sa.Double()),
+        sa.Column("ended", sa.Double()),
+        sa.Column("blob", sa.Text()),
+        sa.Column("spec_bytes", WHOLE, nullable=False),
+        sa.Column("loss", sa.Text(), nullable=False),
+        sa.Column("error", sa.Text()),
+        sa.Column("traceback", sa.Text()),
+        sa.Column("summary", sa.JSON(), nullable=False),
+        sa.Column("notices", sa.JSON(), nullable=False),
+        sa.Column("provenance", sa.JSON(), nullable=False),
+        sa.Column("confusion", sa.JSON(), nullable=False),
+        sa.Column("numbers", SEARCHED, nullable=False),
+        sa.Column("words", SEARCHED, nullable=False),
+        sa.Column("group_id", sa.Text()),
+        sa.Column("name", sa.Text()),
+        sa.Column("tags", sa.Text(), nullable=False),
+        sa.Column("notes", sa.Text()),
+        sa.Column("created", sa.Double(), nullable=False),
+        sa.Column("stored_bytes", WHOLE, nullable=False),
+        sa.Column("request_key", sa.Text()),
+        sa.Column("request_hash", sa.Text()),
+        sa.ForeignKeyConstraint(
+            ["group_id"], ["groups.id"], name="runs_group_id_fk", ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(
+            ["owner_id"], ["users.id"], name="runs_owner_id_fk", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["study_id"], ["studies.id"], name="runs_study_id_fk", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("number", name="runs_pk"),
+        sa.UniqueConstraint("id", name="runs_id_uq"),
+        sa.UniqueConstraint("owner_id", "request_key", name="runs_owner_id_request_key_uq"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("runs_group_id_number_ix", "runs", ["group_id", "number"])
+    op.create_index("runs_owner_id_number_ix", "runs", ["owner_id", "number"])
+    op.create_index("runs_status_number_ix", "runs", ["status", "number"])
+    op.create_index("runs_study_id_number_ix", "runs", ["study_id", "number"])
+    op.create_index("runs_study_id_status_ix", "runs", ["study_id", "status"])
     op.create_table(
         "chunks",
         sa.Column("run_id", sa.Text(), nullable=False),
@@ -229,6 +271,7 @@ def upgrade() -> None:
         "shares",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("run_id", sa.Text()),
+        sa.Column("study_id", sa.Text()),
         sa.Column("dataset_id", sa.Text()),
         sa.Column("group_id", sa.Text()),
         sa.ForeignKeyConstraint(
@@ -240,11 +283,15 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(
             ["run_id"], ["runs.id"], name="shares_run_id_fk", ondelete="CASCADE"
         ),
+        sa.ForeignKeyConstraint(
+            ["study_id"], ["studies.id"], name="shares_study_id_fk", ondelete="CASCADE"
+        ),
         sa.PrimaryKeyConstraint("id", name="shares_pk"),
     )
     op.create_index("shares_dataset_id_ix", "shares", ["dataset_id"])
     op.create_index("shares_group_id_ix", "shares", ["group_id"])
     op.create_index("shares_run_id_ix", "shares", ["run_id"])
+    op.create_index("shares_study_id_ix", "shares", ["study_id"])
     op.create_table(
         "specs",
         sa.Column("run_id", sa.Text(), nullable=False),

@@ -1,24 +1,29 @@
-"""Comparing runs."""
+"""Comparing runs, and the conditions that they fall into."""
 
-from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from flask import Response, jsonify
 from pydantic import Field
 
 from hebblab.comparing import differences, thinned
-from hebblab.errors import BadInput, TooLarge, choices, listing
+from hebblab.errors import BadInput, TooLarge, choices
 from hebblab.store import metrics, runs
-from hebblab.store.tables import Run
+from hebblab.store.filters import Filters
+from hebblab.store.selection import Stored
+from hebblab.studies import comparison, curves
+from hebblab.studies.comparison import Comparing
+from hebblab.studies.conditions import cautions
+from hebblab.studies.curves import Drawing
 from hebblab.validation import Input, Name
 
 from ..auth import guarded_routes, me
+from ..comparison_views import ComparisonView, ConditionsView, MeanCurvesView
 from ..lab import lab
-from ..views import ComparisonView, RunView
+from ..views import RunView
 
 routes = guarded_routes("compare")
 
-MOST_RUNS = 1000
 MOST_POINTS = 20_000_000
 
 
@@ -30,23 +35,31 @@ class Choice(Input):
     """Thin each curve to at most this many epochs. Its ends and spikes are kept."""
 
 
+class ComparingSome(Filters, Comparing):
+    pass
+
+
+class DrawingSome(Filters, Drawing):
+    pass
+
+
+def selected(chosen: Filters) -> Stored:
+    return Stored(lab().db, lab().registry, me(), chosen)
+
+
 @routes.get("/compare")
 @routes.input(Choice, location="query", arg_name="choice")
 @routes.output(ComparisonView)
 def compare(choice: Choice) -> Response:
     """Put runs side by side: their scores, the settings that differ, and one metric's curves."""
-    ids = [run_id.strip() for run_id in choice.runs.split(",") if run_id.strip()]
-    if not 1 <= len(ids) <= MOST_RUNS:
-        raise BadInput("runs", f"names {len(ids):,} runs. Give 1 to {MOST_RUNS:,} ids: runs=ID,ID")
-    chosen = runs.get_all(lab().db, me(), ids)
+    filters = Filters(runs=choice.runs)
+    chosen = runs.get_all(lab().db, me(), ids := filters.ids())
     if sum(min(run.epoch, choice.points or run.epoch) for run in chosen) > MOST_POINTS:
         raise TooLarge("points", f"the curves pass {MOST_POINTS:,} points. Set it to, say, 1000.")
-    curves, names = {}, set[str]()
+    drawn, names = dict.fromkeys(ids, _curve(np.empty(0), choice)), set[str]()
     for run_id, found in metrics.each(lab().db, ids):
         names |= found.keys()
-        values = found.get(choice.metric, np.empty(0))
-        kept = thinned([values], choice.points)
-        curves[run_id] = {"epoch": (kept + 1).tolist(), "values": values[kept].tolist()}
+        drawn[run_id] = _curve(found.get(choice.metric, np.empty(0)), choice)
     if names and choice.metric not in names:
         remedy = choices(choice.metric, sorted(names))
         raise BadInput("metric", f"none of these runs has {choice.metric!r} by epoch. {remedy}")
@@ -55,19 +68,55 @@ def compare(choice: Choice) -> Response:
             "metric": choice.metric,
             "runs": [RunView.model_validate(run) for run in chosen],
             "differences": differences([run.spec.body for run in chosen]),
-            "curves": {run_id: curves.get(run_id, {"epoch": [], "values": []}) for run_id in ids},
-            "notices": list(_notices(chosen)),
+            "curves": drawn,
+            "notices": list(cautions(chosen, choice.metric, paired=False)),
         }
     )
 
 
-def _notices(chosen: list[Run]) -> Iterator[str]:
-    if len(losses := sorted({run.loss for run in chosen})) > 1:
-        yield f"The runs measure different losses ({listing(losses)}). Compare their scores."
-    if len({run.provenance["data_hash"] for run in chosen}) > 1:
-        yield "The runs used different data."
-    elif len({run.provenance["split_hash"] for run in chosen}) > 1:
-        yield "The runs split the data differently. Runs with the same seed have the same split."
-    versions = {(run.rule, run.provenance["source_hash"]) for run in chosen}
-    if len(versions) > len({run.rule for run in chosen}):
-        yield "Runs of the same rule were trained by different versions of its code."
+def _curve(values: Any, choice: Choice) -> dict[str, Any]:
+    kept = thinned([values], choice.points)
+    points = {"epoch": (kept + 1).tolist(), "values": values[kept].tolist()}
+    return points | curves.extremes(values, choice.metric)
+
+
+@routes.get("/compare/conditions")
+@routes.input(ComparingSome, location="query", arg_name="asked")
+@routes.output(ConditionsView)
+def compare_conditions(asked: ComparingSome) -> Response:
+    """Compare any runs as a study's are. Those that differ only in seed are one condition."""
+    return _conditions(asked, asked)
+
+
+@routes.get("/compare/curves")
+@routes.input(DrawingSome, location="query", arg_name="asked")
+@routes.output(MeanCurvesView)
+def compare_curves(asked: DrawingSome) -> Response:
+    """Get the mean curves of any runs."""
+    return _curves(asked, asked)
+
+
+@routes.get("/studies/<study_id>/comparison")
+@routes.input(Comparing, location="query", arg_name="asked")
+@routes.output(ConditionsView)
+def study_comparison(study_id: str, asked: Comparing) -> Response:
+    """Compare a study's conditions: means, paired differences, and the best."""
+    return _conditions(Filters.model_construct(study=study_id), asked)
+
+
+@routes.get("/studies/<study_id>/curves")
+@routes.input(Drawing, location="query", arg_name="asked")
+@routes.output(MeanCurvesView)
+def study_curves(study_id: str, asked: Drawing) -> Response:
+    """Get each condition's mean curve, with its interval."""
+    return _curves(Filters.model_construct(study=study_id), asked)
+
+
+def _conditions(chosen: Filters, asked: Comparing) -> Response:
+    with lab().heavy(me()):
+        return jsonify(comparison.compare(selected(chosen), asked))
+
+
+def _curves(chosen: Filters, asked: Drawing) -> Response:
+    with lab().heavy(me()):
+        return jsonify(curves.mean_curves(selected(chosen), asked))

@@ -1,14 +1,18 @@
 """Submitting, following and using runs."""
 
+from functools import partial
+from typing import Any
+
 from apiflask.schemas import FileSchema
-from flask import Response, jsonify, request, url_for
-from pydantic import Field
+from flask import Response, jsonify, url_for
+from pydantic import ConfigDict, Field
 
 from hebblab.comparing import thinned
 from hebblab.store import finding, metrics, runs
+from hebblab.studies.spec import merged
 from hebblab.training.checkpoint import Checkpoint, npz
 from hebblab.training.spec import RunSpec
-from hebblab.validation import Input, Name
+from hebblab.validation import Input, Name, Notes, Tags
 
 from .. import submitting
 from ..auth import guarded_routes, me
@@ -18,12 +22,10 @@ from ..views import ConfusionView, Items, MetricsView, RunView
 
 routes = guarded_routes("runs")
 
-LONGEST_WAIT = 300
-
 
 class Waiting(Input):
     wait: float = Field(default=0, ge=0)
-    """Answer when the run has ended, or else after this many seconds (300 at most)."""
+    """Answer when it has ended, or else after this many seconds (300 at most)."""
 
 
 class Stretch(Input):
@@ -33,8 +35,26 @@ class Stretch(Input):
     """Only the epochs after this one, for following a run."""
 
 
-class RunChanges(Input):
+class Labels(Input):
+    """Only the fields that are given change."""
+
+    name: Name | None = None
+    notes: Notes | None = None
+    tags: Tags = Field(default_factory=list)
     group: Name | None = None
+    """The group to submit it to, or null to withdraw it."""
+
+    def columns(self) -> dict[str, Any]:
+        fields = self.model_dump(exclude_unset=True)
+        if "group" in fields:
+            fields["group_id"] = submitting.group_id(lab(), me(), fields.pop("group"))
+        return fields
+
+
+class SpecChanges(Input):
+    """Fields of a run spec, merged over the run's key by key. A null restores a default."""
+
+    model_config = ConfigDict(extra="allow")
 
 
 class RunList(Items[RunView]):
@@ -50,8 +70,32 @@ def submit(spec: RunSpec, waiting: Waiting) -> Response:
 
     A request that is sent again with the same `Idempotency-Key` header gets the same run.
     """
-    key = request.headers.get("Idempotency-Key")
-    run_id = submitting.submit(lab(), me(), spec, submitting.Once.of(key, request.get_data()))
+    return _submitted(spec, waiting)
+
+
+@routes.post("/runs/<run_id>/clone")
+@routes.input(SpecChanges, arg_name="changes")
+@routes.input(Waiting, location="query", arg_name="waiting")
+@routes.output(RunView, status_code=201)
+def clone(run_id: str, changes: SpecChanges, waiting: Waiting) -> Response:
+    """Queue a run's spec again, with the changes in the body."""
+    spec = runs.get(lab().db, me(), run_id).spec.body
+    return _submitted(RunSpec.model_validate(merged(spec, dict(changes))), waiting)
+
+
+@routes.post("/runs/<run_id>/continue")
+@routes.input(SpecChanges, arg_name="changes")
+@routes.input(Waiting, location="query", arg_name="waiting")
+@routes.output(RunView, status_code=201)
+def continue_run(run_id: str, changes: SpecChanges, waiting: Waiting) -> Response:
+    """Queue a run that starts from this one's weights, with more `epochs` or new `data`."""
+    spec = runs.get(lab().db, me(), run_id).spec.body
+    onward = merged(spec, {"from_run": run_id, "initial_weights": None})
+    return _submitted(RunSpec.model_validate(merged(onward, dict(changes))), waiting)
+
+
+def _submitted(spec: RunSpec, waiting: Waiting) -> Response:
+    run_id = submitting.submit(lab(), me(), spec)
     response = _after_waiting(run_id, waiting.wait)
     response.status_code, response.location = 201, url_for(".get_run", run_id=run_id)
     return response
@@ -76,14 +120,11 @@ def get_run(run_id: str, waiting: Waiting) -> Response:
 
 
 @routes.patch("/runs/<run_id>")
-@routes.input(RunChanges, arg_name="changes")
+@routes.input(Labels, arg_name="labels")
 @routes.output(RunView)
-def change_run(run_id: str, changes: RunChanges) -> Response:
-    """Submit your run to a group, or withdraw it."""
-    fields = changes.model_dump(exclude_unset=True)
-    if "group" in fields:
-        fields["group_id"] = submitting.group_id(lab(), me(), fields.pop("group"))
-    runs.change(lab().db, me(), run_id, fields)
+def change_run(run_id: str, labels: Labels) -> Response:
+    """Change your run's name, notes or tags, or submit it to a group."""
+    runs.change(lab().db, me(), run_id, labels.columns())
     return _after_waiting(run_id, 0)
 
 
@@ -134,5 +175,5 @@ def delete_run(run_id: str) -> Response:
 
 def _after_waiting(run_id: str, seconds: float) -> Response:
     here = lab()
-    here.wait(me(), run_id, min(seconds, LONGEST_WAIT))
+    here.wait(me(), partial(runs.unfinished, here.db, run_id), seconds)
     return jsonify(run_view(here, runs.get(here.db, me(), run_id)))

@@ -1,9 +1,9 @@
-"""Who may read a run or a dataset."""
+"""Who may read a run, a study or a dataset."""
 
 from pydantic import Field
 
-from hebblab.store import datasets, runs, sharing
-from hebblab.store.tables import Dataset, Run
+from hebblab.store import datasets, runs, sharing, studies
+from hebblab.store.access import Owned
 from hebblab.validation import Input, Name
 
 from ..auth import guarded_routes, me
@@ -22,14 +22,14 @@ class Audience(Input):
 
 class RunAudience(Audience):
     datasets: bool = False
-    """Let the same people read those of the run's datasets that are yours."""
+    """Let the same people read those of its datasets that are yours."""
 
 
-def _view(thing: Run | Dataset) -> SharingView:
+def _view(thing: Owned) -> SharingView:
     return SharingView.model_validate(sharing.shared(lab().db, me(), thing))
 
 
-def _share(thing: Run | Dataset, audience: Audience) -> SharingView:
+def _share(thing: Owned, audience: Audience) -> SharingView:
     sharing.share(lab().db, me(), thing, **dict(audience))
     return _view(thing)
 
@@ -47,6 +47,21 @@ def get_run_sharing(run_id: str) -> SharingView:
 def share_run(run_id: str, audience: RunAudience) -> SharingView:
     """Say who may read your run. The answer lists its datasets that they cannot read."""
     return _share(runs.get(lab().db, me(), run_id), audience)
+
+
+@routes.get("/studies/<study_id>/sharing")
+@routes.output(SharingView)
+def get_study_sharing(study_id: str) -> SharingView:
+    """See whom your study is shared with."""
+    return _view(studies.get(lab().db, me(), study_id))
+
+
+@routes.put("/studies/<study_id>/sharing")
+@routes.input(RunAudience, arg_name="audience")
+@routes.output(SharingView)
+def share_study(study_id: str, audience: RunAudience) -> SharingView:
+    """Say who may read your study and its runs."""
+    return _share(studies.get(lab().db, me(), study_id), audience)
 
 
 @routes.get("/datasets/<dataset_id>/sharing")

@@ -1,6 +1,8 @@
 """Every route, as each kind of person. A route that is missing from the table fails the test."""
 
+import io
 import secrets
+import zipfile
 from types import SimpleNamespace
 
 import pytest
@@ -10,6 +12,7 @@ from support.specs import scripted
 
 PEOPLE = ("nobody", "stranger", "member", "leader", "admin", "owner")
 OK, CSV = "ok", {"file": ("d.csv", "x,kind\n1,a\n2,b\n")}
+INLINE = {"inputs": [[1, 2], [2, 1]], "targets": ["a", "b"]}
 ROWS = {"inputs": [[1, 2]]}
 
 # Who gets what, in the order of PEOPLE. The owner and the member belong to the leader's group.
@@ -41,11 +44,29 @@ RUN_ROUTES = {
     "POST /runs/{run_id}/predict": (READERS.get, ROWS),
     "POST /runs/{run_id}/predict/file": (READERS.get, {"file": ("new.csv", "1,2\n")}),
     "GET /compare?runs={run_id}": (READERS.get, None),
+    "GET /compare/conditions?runs={run_id}": (READERS.get, None),
+    "GET /compare/curves?runs={run_id}": (READERS.get, None),
+    "GET /export/{file}?runs={run_id}": (READERS.get, None),
+    "POST /runs/{run_id}/clone?wait=60": (READERS.get, {"data": INLINE}),
+    "POST /runs/{run_id}/continue?wait=60": (READERS.get, {"data": INLINE}),
     "POST /runs/{run_id}/cancel": (cancellers, None),
     "PATCH /runs/{run_id}": (owner_alone, {}),
     "GET /runs/{run_id}/sharing": (owner_alone, None),
     "PUT /runs/{run_id}/sharing": (owner_alone, {}),
     "DELETE /runs/{run_id}": (owner_alone, None),
+}
+STUDY_ROUTES = {
+    "GET /studies/{study_id}": (READERS.get, None),
+    "GET /studies/{study_id}/comparison": (READERS.get, None),
+    "GET /studies/{study_id}/curves": (READERS.get, None),
+    "GET /export/{file}?study={study_id}": (READERS.get, None),
+    "POST /studies/{study_id}/cancel": (cancellers, None),
+    "POST /studies/{study_id}/extend": (owner_alone, {}),
+    "POST /studies/{study_id}/retry": (owner_alone, None),
+    "PATCH /studies/{study_id}": (owner_alone, {}),
+    "GET /studies/{study_id}/sharing": (owner_alone, None),
+    "PUT /studies/{study_id}/sharing": (owner_alone, {}),
+    "DELETE /studies/{study_id}": (owner_alone, None),
 }
 DATASET_ROUTES = {
     "GET /datasets/{dataset_id}": (READERS.get, None),
@@ -59,6 +80,10 @@ OTHER_ROUTES = {
     "GET /rules/{name}": (ANYONE, None),
     "GET /runs": (ANYONE, None),
     "POST /runs": (ANYONE, scripted(0)),
+    "GET /studies": (ANYONE, None),
+    "POST /studies": (ANYONE, {"base": scripted(0)}),
+    "POST /studies/dry-run": (ANYONE, {"base": scripted(0)}),
+    "GET /export/{file}?group={group}": ((401, 404, 403, OK, 403, 403), None),
     "GET /datasets": (ANYONE, None),
     "POST /datasets": (ANYONE, CSV),
     "GET /me": (ANYONE, None),
@@ -124,7 +149,9 @@ def listed(cast, path, thing_id):
 def test_the_tables_cover_every_route(lab):
     paths = lab.http_as(None).get("/openapi.json").json()["paths"]
     routes = {f"{m.upper()} {p.removeprefix('/api/v1')}" for p in paths for m in paths[p]}
-    walked = {route.split("?")[0] for route in RUN_ROUTES | DATASET_ROUTES | OTHER_ROUTES}
+    walked = {
+        route.split("?")[0] for route in RUN_ROUTES | STUDY_ROUTES | DATASET_ROUTES | OTHER_ROUTES
+    }
     assert routes == walked | OPEN_ROUTES
 
 
@@ -134,14 +161,34 @@ def test_who_may_do_what_with_a_run(cast, state):
     run = cast.owner.train(spec | {"group": cast.group["name"] if state == "submitted" else None})
     run.share(**audience(cast, state))
     assert listed(cast, "/runs", run.id) == READERS[state]
-    continuing = scripted(0) | {"data": {"inputs": [[1, 2], [2, 1]], "targets": ["a", "b"]}}
-    continuing["from_run"] = run.id
+    continuing = scripted(0) | {"data": INLINE, "from_run": run.id}
+    assert answers(cast, "POST /studies?wait=60", {"base": continuing}) == READERS[state]
     assert answers(cast, "POST /runs?wait=60", continuing) == READERS[state]
     assert answers(cast, "POST /runs?wait=60", run.spec) == READERS["private"]  # its dataset
     for route, (expected, body) in RUN_ROUTES.items():
-        assert answers(cast, route, body, run_id=run.id) == expected(state), route
+        assert answers(cast, route, body, run_id=run.id, file="runs.csv") == expected(state), route
         if route.startswith("PUT"):
             run.share(**audience(cast, state))
+
+
+@pytest.mark.parametrize("state", READERS)
+def test_who_may_do_what_with_a_study(cast, state):
+    base = scripted() | {"data": {"dataset": small_dataset(cast.owner)}}
+    group = cast.group["name"] if state == "submitted" else None
+    study = cast.owner.submit_study({"base": base, "group": group}).wait(60)
+    study.share(**audience(cast, state))
+    assert listed(cast, "/studies", study.id) == READERS[state]
+    assert listed(cast, "/runs", study.runs[0].id) == READERS[state]
+    for http, answer in zip(cast.https[1:], READERS[state][1:], strict=True):
+        bundle = zipfile.ZipFile(io.BytesIO(http.get("/export/bundle.zip?rule=scripted").content))
+        assert (f"checkpoints/{study.runs[0].id}.npz" in bundle.namelist()) == (answer == OK)
+        has_data = any(name.startswith("datasets/") for name in bundle.namelist())
+        assert has_data == (http is cast.owner.http)
+    for route, (expected, body) in STUDY_ROUTES.items():
+        found = answers(cast, route, body, study_id=study.id, file="runs.csv")
+        assert found == expected(state), route
+        if route.startswith("PUT"):
+            study.share(**audience(cast, state))
 
 
 @pytest.mark.parametrize("state", ["private", "group", "everyone"])
@@ -153,6 +200,12 @@ def test_who_may_do_what_with_a_dataset(cast, state):
     for field in ("dataset", "test", "validation", "monitor"):
         spec = scripted(0) | {"data": {"dataset": common, field: dataset}}
         assert answers(cast, "POST /runs?wait=60", spec) == READERS[state], field
+        varied = {
+            "base": scripted(0) | {"data": {"dataset": common}},
+            "grid": {f"data.{field}": [dataset]},
+        }
+        for route in ("POST /studies?wait=60", "POST /studies/dry-run"):
+            assert answers(cast, route, varied) == READERS[state], field
     for route, (expected, body) in DATASET_ROUTES.items():
         assert answers(cast, route, body, dataset_id=dataset) == expected(state), route
         if route.startswith("PUT"):
@@ -162,6 +215,7 @@ def test_who_may_do_what_with_a_dataset(cast, state):
 def test_who_may_do_what_with_people_and_groups(lab, cast):
     ids = {
         "name": "mlp",
+        "file": "marks.csv",
         "token_id": cast.owner.create_token("spare")["id"],
         "group": cast.group["id"],
         "user": signed_up(lab, cast.group).me()["id"],

@@ -13,6 +13,8 @@ def test_no_request_fails_the_server_or_belies_the_document(lab, me, tmp_path):
     lab.admin.change_user(me.user["name"], admin=True, limits={"epochs": 100, "run_seconds": 5})
     ids = {
         "run_id": me.train(scripted()).id,
+        "study_id": me.submit_study({"base": scripted(), "grid": {"epochs": [1, 2]}}).id,
+        "file": "table.md",
         "dataset_id": small_dataset(me),
         "group": new_group(lab, me)["id"],
         "user": lab.person().user["id"],

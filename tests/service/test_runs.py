@@ -121,6 +121,10 @@ def test_thinning_keeps_a_spike_and_both_ends(me):
     run = me.train(scripted(5000, spike_at=2347))
     curve = me.compare([run], points=100).curves[run.id]
     assert run.metrics(points=100) == {"epoch": curve["epoch"], "train_loss": curve["values"]}
+    assert (curve["last"], curve["best"]) == (
+        {"epoch": 5000, "value": 0.1},
+        {"epoch": 1, "value": 0.1},
+    )
     points = dict(zip(curve["epoch"], curve["values"], strict=True))
     assert len(points) <= 100
     assert (points[1], points[2347], points[5000]) == (0.1, 40, 0.1)

@@ -10,16 +10,21 @@ import pytest
 from sqlalchemy import func, select, update
 
 from hebblab.settings import Limits
-from hebblab.store import blobs, fairness, metrics, people, queue, runs
+from hebblab.store import blobs, enqueuing, fairness, metrics, people, queue, runs
 from hebblab.store.lease import Lease, Lost
-from hebblab.store.tables import Chunk, Job, Piece, User
+from hebblab.store.tables import Chunk, Job, Piece, Run, User
 
 SEAT = queue.Seat("worker", 100, ("mlp",), 30, Limits())
 OUTLINE = {"loss": "squared", "notices": [], "provenance": {}}
 
 
 def queued(db, owner, count=1, rule="mlp"):
-    return [runs.create(db, owner, Limits(), {"rule": rule}, OUTLINE, []) for _ in range(count)]
+    spec, needed = {"rule": rule, "seed": 0, "data": {}}, enqueuing.Needed()
+    return [enqueuing.create(db, owner, Limits(), spec, OUTLINE, needed) for _ in range(count)]
+
+
+def status(db, run_id):
+    return scalar(db, select(Run.status).where(Run.id == run_id))
 
 
 def held(db, seat=SEAT):
@@ -130,7 +135,7 @@ def test_a_late_writer_writes_nothing(db, ann):
     late = held(db)
     save(late, 1, 3, b"kept")
     queue.sweep(db)
-    assert runs.status(db, run_id) == "running"
+    assert status(db, run_id) == "running"
     change(db, Job, lease_ends=0)
     queue.sweep(db)
     for _ in ("while it waits", "once another holds it"):
@@ -151,7 +156,7 @@ def test_three_crashes_with_no_checkpoint_between_fail_a_run(db, ann):
         if attempt == 3:
             save(lease, 1, 2)
         queue.crashed(db, lease.claim.job_id, attempt, queue.failure("Bang."))
-        statuses.append(runs.status(db, run_id))
+        statuses.append(status(db, run_id))
     assert statuses == ["queued"] * 4 + ["failed"]
     assert runs.get(db, ann, run_id).error == "Bang. That happened 3 times in a row."
 
@@ -162,7 +167,7 @@ def test_a_cancelled_run_whose_worker_is_dead_still_ends(db, ann):
     runs.cancel(db, ann, run_id, grace_seconds=-3)
     lease.renew()
     queue.sweep(db)
-    assert runs.status(db, run_id) == "cancelled"
+    assert status(db, run_id) == "cancelled"
 
 
 def test_a_large_checkpoint_replaces_the_last_and_deleting_frees_it_all(db, ann):

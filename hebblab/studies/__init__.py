@@ -1,0 +1,1 @@
+"""Studies and comparisons, with no database: expanding, statistics, figures and exports."""

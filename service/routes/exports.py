@@ -1,0 +1,47 @@
+"""Taking runs away, as sheets, tables, figures and bundles."""
+
+from contextlib import ExitStack
+from functools import partial
+
+from apiflask.schemas import FileSchema
+from flask import Response
+
+from hebblab import drawing
+from hebblab.errors import BadInput
+from hebblab.store import groups
+from hebblab.store.filters import Filters
+from hebblab.studies.exports import FILES, Exporting, exported
+
+from ..auth import guarded_routes, me
+from ..lab import lab
+from .compare import selected
+
+routes = guarded_routes("exports")
+
+
+class ExportingSome(Filters, Exporting):
+    pass
+
+
+@routes.get("/export/<file>")
+@routes.input(ExportingSome, location="query", arg_name="asked")
+@routes.output(FileSchema(), content_type="*/*")
+def export(file: str, asked: ExportingSome) -> Response:
+    """Download the runs that pass the filters.
+
+    The file is `runs.csv`, `curves.csv`, `marks.csv` (for a `group`), `table.md`, `table.tex`,
+    `bundle.zip`, or the figure `curves` or `scores` as `.svg`, `.png`, `.pdf` or `.json`.
+    """
+    here, user, people = lab(), me(), []
+    if file == "marks.csv":
+        if not asked.group:
+            raise BadInput("group", "is required for marks.csv. Name a group that you lead.")
+        people = groups.led_members(here.db, user, groups.get(here.db, user, asked.group))
+    with ExitStack() as stack:
+        stack.enter_context(here.heavy(user))
+        render = partial(here.pool.call, user.id, drawing.rendered)
+        pieces = exported(file, selected(asked), asked, people, render)
+        response = Response(pieces, mimetype=FILES[file])
+        response.call_on_close(stack.pop_all().close)
+    response.headers["Content-Disposition"] = f'attachment; filename="{file}"'
+    return response
