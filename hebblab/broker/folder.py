@@ -25,8 +25,7 @@ class Channel(virtual.Channel):  # type: ignore[misc]
         draft = self.connection.folder / f"{time.time_ns()}-{uuid.uuid4().hex}.draft"
         draft.write_text(dumps(message))
         draft.rename(draft.with_suffix(f".{queue}"))
-        with suppress(BlockingIOError):  # full, so the reader has wake-ups enough
-            os.write(self.connection.bell, b".")
+        self.connection.wake()
 
     def _get(self, queue: str, timeout: float | None = None) -> Any:
         for file in self._messages(queue):
@@ -62,6 +61,10 @@ class Transport(virtual.Transport):  # type: ignore[misc]
         loop.add_reader(self.bell, self._hush)
         loop.on_tick.add(self._drain)
 
+    def wake(self) -> None:
+        with suppress(BlockingIOError):  # full, so the reader has wake-ups enough
+            os.write(self.bell, b".")
+
     def _hush(self) -> None:
         with suppress(BlockingIOError):
             os.read(self.bell, 4096)
@@ -70,3 +73,5 @@ class Transport(virtual.Transport):  # type: ignore[misc]
         with suppress(Empty):
             while True:
                 self.cycle.get(self._deliver)
+                # The pool passes a message on at its own tick, which may have come before ours.
+                self.wake()

@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 import hebblab
-from hebblab import launching
 from hebblab.cli.choosing import FILTERS, filter_options, results_of, work_with
+from hebblab.cli.debugging import plugins_option
 from hebblab.cli.following import followed, wait_option
 from hebblab.cli.output import (
     json_option,
@@ -113,9 +113,9 @@ def export(file: str, ids: tuple[str, ...], output: str | None, **options: Any) 
 
 @click.command()
 @click.argument("bundle", type=click.Path(exists=True, dir_okay=False))
-@launching.plugins_dir
+@plugins_option
 @json_option
-def verify(bundle: str, plugins_dir: Path | None, as_json: bool) -> None:
+def verify(bundle: str, plugins_dir: Path, as_json: bool) -> None:
     """Train a bundle's runs again here, and report how well they agree."""
     from hebblab.studies import verifying
 

@@ -20,19 +20,20 @@ def append(session: Session, run_id: str, last_epoch: int, metrics: Metrics) -> 
 
 
 def each(db: Database, run_ids: Sequence[str], after: int = 0) -> Iterator[tuple[str, Metrics]]:
-    """The metrics past epoch `after` of each run that has any, holding few runs' at a time."""
+    """The metrics past epoch `after` of each run that has any, in order, a few runs at a time."""
     chunks = (
         select(Chunk.run_id, Chunk.last_epoch, Chunk.names, Chunk.content)
         .where(Chunk.last_epoch > after)
         .order_by(Chunk.run_id, Chunk.last_epoch)
     )
     for start in range(0, len(run_ids), 10):
+        own: dict[str, list[Metrics]] = {run_id: [] for run_id in run_ids[start : start + 10]}
         with db.read() as session:
-            rows = session.execute(
-                chunks.where(Chunk.run_id.in_(run_ids[start : start + 10]))
-            ).all()
-        for run_id, own in groupby(rows, key=lambda row: row.run_id):
-            yield run_id, joined([_unpacked(r.names, r.content, r.last_epoch - after) for r in own])
+            for run_id, last, names, content in session.execute(
+                chunks.where(Chunk.run_id.in_(own))
+            ):
+                own[run_id].append(_unpacked(names, content, last - after))
+        yield from ((run_id, joined(parts)) for run_id, parts in own.items() if parts)
 
 
 def read(db: Database, run_id: str, after: int = 0) -> Metrics:

@@ -42,7 +42,7 @@ class Results(ABC):
 
             text = dict.fromkeys(_TEXT_COLUMNS, str)
             missing: Any = {"keep_default_na": False, "na_values": ["", "nan"]}
-            return pd.read_csv(content, dtype=text, float_precision="round_trip", **missing)
+            return pd.read_csv(content, dtype=text, **missing)
         import polars as pl
 
         cells = pl.read_csv(content, infer_schema=False, null_values="")

@@ -41,7 +41,7 @@ def test_a_study_gives_what_it_does_with_no_server(me):
     assert study.counts["succeeded"] == 8
     comparison = me.http.get(f"/studies/{study.id}/comparison").json()
     assert timeless(comparison) == timeless(local.comparison())
-    assert me.http.get(f"/studies/{study.id}/curves").json() == local.curves()
+    np.testing.assert_equal(me.http.get(f"/studies/{study.id}/curves").json(), local.curves())
     assert [run.condition for run in study.runs] == ["small", "linear"] * 4
     assert_as_if_undisturbed(study.runs[5])
 
@@ -53,7 +53,8 @@ def test_one_file_reproduces_the_sonar_table(lab, me, shared, tmp_path):
     spec = Path(__file__).parents[2] / "examples/sonar.yaml"
     assert "hidden=[12]" in lab.cli("submit", spec, env=env, cwd=tmp_path).stdout
     found = next(me.studies()).comparison()
-    reference = [0.864, 0.888, 0.880, 0.928, 0.911, 0.912]  # from a plain NumPy script
+    # From plain NumPy scripts: the first is a mean of 100 seeds, and the others of ten.
+    reference = [0.826, 0.888, 0.880, 0.928, 0.911, 0.912]
     assert [row["mean"] for row in found["conditions"]] == pytest.approx(reference, abs=0.03)
     assert "split is fixed" in found["method"]
 
