@@ -61,6 +61,7 @@ class Competitive(Codebook[CompetitiveParams]):
 
     name = "competitive"
     Params = CompetitiveParams
+    tuning = ({"units": 4}, {"units": 6})
 
     @property
     def layers(self) -> Mapping[str, int]:

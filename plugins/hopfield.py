@@ -60,6 +60,7 @@ class Hopfield(Rule[HopfieldParams, Patterns]):
     epochs = 1
     predict_params = ("recall", "max_sweeps")
     variants = ({}, {"learning": "storkey"})
+    tuning = ({"learning": "pseudoinverse"}, {"learning": "storkey"})
 
     @property
     def coding(self) -> Coding:

@@ -78,6 +78,7 @@ class Som(Codebook[SomParams]):
     name = "som"
     Params = SomParams
     variants = ({}, {"mode": "batch"})
+    tuning = ({"rows": 2, "cols": 2}, {"rows": 2, "cols": 3})
 
     def __init__(self, params: SomParams, problem: Problem) -> None:
         super().__init__(params, problem)

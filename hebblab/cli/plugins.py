@@ -1,14 +1,17 @@
 """The commands for a plugin's author. They work in this process, with no server."""
 
+import os
 import shlex
 import sys
+from functools import partial
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import click
 
 from hebblab.cli.debugging import authoring, plugins_option, print_import_errors
-from hebblab.cli.output import json_option, print_json, print_table
+from hebblab.cli.output import json_option, print_json, print_table, progress_bar
 from hebblab.cli.rules import print_rule
 from hebblab.cli.specs import changed
 from hebblab.errors import BadInput, listing
@@ -98,7 +101,8 @@ def check(
 
     params = [changed({}, changes)] if changes else None
     with authoring(plugins_dir):
-        checks, results = checks_for(name, params=params, plugins_dir=plugins_dir), []
+        checks = checks_for(name, params=params, plugins_dir=plugins_dir)
+    results: list[dict[str, Any]] = []
     for case, group in groupby(checks, lambda check: check.case):
         if not as_json:
             click.echo(f"{name}: {case}")
@@ -110,15 +114,42 @@ def check(
                 if whole:
                     raise
                 fault = str(error)
+            said = "as above." if results and fault == results[-1]["fault"] else fault
             results.append({"name": each.name, "case": case, "passed": not fault, "fault": fault})
             if not as_json:
-                click.echo(f"  FAIL  {each.name}: {fault}" if fault else f"  ok    {each.name}")
+                click.echo(f"  FAIL  {each.name}: {said}" if fault else f"  ok    {each.name}")
     failed = sum(not result["passed"] for result in results)
     if as_json:
         print_json({"rule": name, "checks": results})
     else:
         click.echo(f"{len(results) - failed} passed, {failed} failed.")
     sys.exit(bool(failed))
+
+
+@plugin.command()
+@name_argument
+@click.option("--kind", type=click.Choice(KINDS), help="[default: the rule's first task]")
+@click.option("--against", multiple=True, metavar="RULE", help="Only this rival. May be repeated.")
+@click.option("--task", "tasks", multiple=True, help="Only this task. May be repeated.")
+@click.option("--seeds", type=click.IntRange(2, 1000), default=5, show_default=True)
+@click.option(
+    "--workers",
+    type=click.IntRange(1, 64),
+    default=min(os.cpu_count() or 1, 8),
+    help="Processes to train in.  [default: one for each core, up to 8]",
+)
+@plugins_option
+@json_option
+def bench(name: str, plugins_dir: Path, as_json: bool, **options: Any) -> None:
+    """Compare a rule with the built-in rules of its kind, on fixed tasks and with one budget."""
+    from hebblab.bench import bench
+    from hebblab.bench.report import report
+
+    with authoring(plugins_dir), progress_bar() as draw:
+        result = bench(name, plugins_dir=plugins_dir, progress=partial(draw, name), **options)
+    if as_json:
+        return print_json(result)
+    click.echo(report(result))
 
 
 COMMANDS = [plugin]

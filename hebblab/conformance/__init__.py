@@ -17,11 +17,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from hebblab.conformance.catalogue import CHECKS
-from hebblab.conformance.trials import Fault, Subject
+from hebblab.conformance.samples import Shape
+from hebblab.conformance.trials import Fault, Subject, outputs
 from hebblab.registry import installed
 from hebblab.validation import parse
 
 __all__ = ["Check", "Fault", "checks_for"]
+
+_LEVELS = "Here off and on are `self.problem.levels`, for the targets and for your outputs."
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,7 @@ class Check:
                 for trial in trials:
                     remedy = kind.remedy
                     if (targets := trial.sample.targets) != trials[0].sample.targets:
+                        remedy = _LEVELS if targets == "units" and self.name == "learns" else remedy
                         remedy += f" Or leave {targets!r} out of its `target_kinds`."
                     with self._explained(f"On {trial.sample.about},", remedy):
                         kind.run(trial)
@@ -62,7 +66,19 @@ class Check:
             raise Fault(f"{where} {fault} {remedy}") from None
         except Exception as error:
             seen = f"{type(error).__name__}{self._place(error)}: {str(error).rstrip('.')}."
+            if not self._works_as_a_rule():
+                where, remedy = "On ordinary data,", "Mend that first."
             raise Fault(f"{where} it raised {seen} {remedy}") from error
+
+    def _works_as_a_rule(self) -> bool:
+        """Otherwise an error says nothing about this check, and its remedy would mislead."""
+        try:
+            loop = self.subject.trials(Shape())[0].trained()
+            outputs(loop.rule, loop.state, loop.data)
+            loop.rule.shapes(1, 1)
+        except Exception:
+            return False
+        return True
 
     def _place(self, error: Exception) -> str:
         """The last line that ran in the rule's own file."""

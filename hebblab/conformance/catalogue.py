@@ -27,8 +27,8 @@ class Kind:
 CHECKS = {
     "settings": Kind(
         checks.settings,
-        "Give each setting a type and a default that JSON can hold, and `choose` only values "
-        "that the field allows.",
+        "Give each setting a type and a default that JSON can hold. In `choose`, `tuning` and "
+        "`predict_params`, use only the names and values that `Params` allows.",
     ),
     "state": Kind(
         checks.state,

@@ -1,6 +1,5 @@
 """What each check does. It raises `Fault` with what it saw, and the catalogue adds the remedy."""
 
-import json
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -32,11 +31,12 @@ GAIN = 0.4
 
 
 def settings(trial: Trial) -> None:
-    """The settings have a schema, and come back unchanged from a stored spec."""
+    """Declared settings exist, and chosen ones come back unchanged from a stored spec."""
     rule, kind = trial.begin().rule, trial.subject.kind
     if unknown := set(kind.predict_params) - set(kind.Params.model_fields):
         raise Fault(f"`predict_params` names {min(unknown)!r}, which is not a setting.")
-    json.dumps(kind.Params.model_json_schema(), allow_nan=False)
+    for candidate in kind.tuning:
+        parse(kind.Params, candidate, "tuning")
     stored = rule.params.model_dump(mode="json")
     if parse(kind.Params, stored, "params").model_dump(mode="json") != stored:
         raise Fault(f"the settings {stored} change when they are read again.")

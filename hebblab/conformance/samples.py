@@ -88,7 +88,7 @@ def _table(about: str, shape: Shape, rows: NDArray[Any], target: Sequence[Any]) 
 
 def _classes(shape: Shape) -> Sample:
     classes, rows = _rows(shape)
-    about = f"{_size(rows)} in {len(shape.counts)} classes"
+    about = f"{_size(rows)} in {len(shape.counts)} class{'es' * (len(shape.counts) > 1)}"
     return _table(about, shape, rows, [shape.labels[at] for at in classes])
 
 

@@ -125,6 +125,11 @@ class Rule(Generic[P, D]):
     def shapes(self, inputs: int, outputs: int) -> dict[str, tuple[int, ...]]:
         """The shape of each weight array, or the largest shape of one that grows."""
         units = {"inputs": inputs, "outputs": outputs, **self.layers}
+        if unknown := {axis for axes in self.weights.values() for axis in axes} - units.keys():
+            raise TypeError(
+                f"{type(self).__name__}.weights has an axis {min(unknown)!r} of no known size. "
+                "Name it `inputs`, `outputs` or after a setting, or give its size in `layers`"
+            )
         return {name: tuple(units[a] for a in axes) for name, axes in self.weights.items()}
 
     def state_bytes(self, inputs: int, outputs: int, patterns: int) -> int:

@@ -98,6 +98,9 @@ class Loop:
 
     def _initial_state(self) -> State:
         state = self.rule.start(self.data, chance.generator(self.seed, chance.Purpose.WEIGHTS))
+        for name, array in state.items():
+            if not isinstance(array, np.ndarray):
+                raise TypeError(f"the state's {name!r} must be a NumPy array, such as np.zeros(1)")
         return state | {name: array.astype(state[name].dtype) for name, array in self.given.items()}
 
     def _end(self, reason: StopReason | None) -> None:

@@ -58,6 +58,11 @@ def _rule(registry: Registry, trained: Checkpoint, params: dict[str, Any]) -> An
     header = trained.header
     if header.progress.stop_reason == "diverged" and not header.progress.best_epoch:
         raise Conflict("This run diverged, so its weights predict nothing. See its notices.")
+    if header.rule not in registry.rules:
+        raise Conflict(
+            f"Predicting needs the rule {header.rule!r}, which is not installed here. Install its "
+            "plugin. The run's weights and metrics can be had without it."
+        )
     kind = registry[header.rule].rule
     if fixed := params.keys() - kind.predict_params:
         free = listing(kind.predict_params) or "none of its settings"

@@ -114,12 +114,13 @@ class Training:
         state = self.loop.served
         with np.errstate(all="ignore"):
             review = rule.review(state, train)
+            # The host's scores come last, so that a rule cannot report its own in their place.
+            results["summary"] |= {name: float(value) for name, value in review.scores.items()}
             results["summary"] |= self._scores(list(self.parts), state)
             for name in self.parts.keys() & {"validation", "test"} or {"train"}:
                 predict = partial(predicted, rule, state)
                 if table := confusion(self.plan.data.encoding, self.parts[name], predict):
                     results["confusion"][name] = table
-        results["summary"] |= {name: float(value) for name, value in review.scores.items()}
         results["notices"] += review.notices
         return results
 

@@ -56,6 +56,22 @@ def test_a_failure_names_the_array_or_the_line(folder):
     assert wanted in faults("one_epoch", folder)["one_epoch"]
 
 
+@pytest.mark.parametrize(
+    ("right", "wrong", "complaint"),
+    [
+        ('("units", "inputs")', '("cells", "inputs")', "an axis 'cells' of no known size"),
+        ('{"W": rng', '{"count": 0, "W": rng', "'count' must be a NumPy array"),
+        ("squares.argmin()", "squares.arg_min()", "in `train_epoch`: 'numpy.ndarray' object"),
+    ],
+)
+def test_an_error_on_ordinary_data_gets_no_misleading_remedy(right, wrong, complaint, tmp_path):
+    file = write_package("slip", "clustering", tmp_path)[0]
+    file.write_text(file.read_text().replace(right, wrong))
+    (fault,) = set(faults("slip", tmp_path).values())
+    assert complaint in fault
+    assert fault.endswith("Mend that first.")
+
+
 def test_checks_are_chosen_by_task_and_run_for_each_variant():
     def names(rule):
         return {check.name for check in checks_for(rule, plugins_dir=PLUGINS)}

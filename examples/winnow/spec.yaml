@@ -1,0 +1,3 @@
+rule: "winnow"
+data: {dataset: iris}
+seed: 1
