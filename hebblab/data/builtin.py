@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hebblab.data import bitmaps
+from hebblab.data import bitmaps, sklearn_tables
 from hebblab.plugin import ColumnType, Declared, Table, hookimpl
 
 _GATES = {
@@ -108,15 +108,8 @@ def _sentences() -> Table:
     return _dataset([], np.zeros((len(words), 0)), words, Declared(about, test=0, symbols="word"))
 
 
-def _bundled(name: str, declared: Declared, **options: Any) -> Table:
-    from sklearn import datasets
-
-    table = getattr(datasets, f"load_{name}")(**options)
-    names = [str(n).removesuffix(" (cm)").replace(" ", "_") for n in table.feature_names]
-    target = table.target.tolist()
-    if "target_names" in table:
-        target = [table.target_names.tolist()[at] for at in target]
-    return _dataset(names, table.data, target, declared)
+def _bundled(name: str, declared: Declared) -> Table:
+    return _dataset(*sklearn_tables.read(name), declared)
 
 
 _MAKERS: dict[str, Callable[[], Table]] = {
@@ -151,7 +144,6 @@ _MAKERS: dict[str, Callable[[], Table]] = {
         _bundled,
         "diabetes",
         Declared("The progress of diabetes in a year (Efron and others, 2004).", "progression"),
-        scaled=False,
     ),
 }
 
