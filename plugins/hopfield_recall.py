@@ -149,7 +149,7 @@ def _first_fields(outgoing: Whole, span: int, states: Floats) -> Whole:
 @primitive(inline=True)
 def _wants_change(value: float, field: int, tie: int) -> bool:
     up, down = field > np.int32(tie), field < np.int32(-tie)
-    return (up & (value < 0)) | (down & (value > 0)) | (value == 0)
+    return bool((up & (value < 0)) | (down & (value > 0)) | (value == 0))
 
 
 @primitive(inline=True)
@@ -157,7 +157,7 @@ def _unstable(s: Floats, h: Whole, tie: int) -> int:
     count = np.int32(0)
     for i in range(len(s)):
         count = np.int32(count + _wants_change(s[i], h[i], tie))
-    return count
+    return int(count)
 
 
 @primitive
@@ -218,7 +218,7 @@ def _settle_together(
 
 
 @primitive(inline=True)
-def _announce(outgoing: Whole, unit: int, change: int, h: Whole) -> None:
+def _announce(outgoing: Whole, unit: np.uint32, change: int, h: Whole) -> None:
     """Bring the fields up to date with a change in one unit."""
     for i in range(len(outgoing)):
         h[i] += change * outgoing[unit, i]
