@@ -9,7 +9,9 @@ serve: .venv/lab-installed
 	@exec $(BIN)/hebblab serve $(ARGS)
 
 test: .venv/test-installed
-	$(BIN)/pytest $(ARGS)
+	@# Compile the kernels once, and not in every test process. Many tests wait, so run three at once.
+	$(BIN)/python -P -m hebblab.worker.warming
+	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
 
 lint: .venv/lint-installed
 	$(BIN)/ruff check .

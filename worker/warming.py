@@ -4,12 +4,16 @@ import faulthandler
 import logging
 import os
 from contextlib import suppress
+from itertools import product
 from typing import Any
 
+from hebblab.data.dataset import digest
+from hebblab.kernels.sources import kernel_folder
 from hebblab.plugin import Task
 from hebblab.registry import installed
 from hebblab.settings import Settings
 from hebblab.training.local import train
+from hebblab.training.provenance import cpu, libraries
 
 _ROWS = [[0, 0, 1], [0, 1, 1], [1, 0, 0], [1, 1, 0]]
 _SAMPLES: dict[Task, dict[str, Any]] = {
@@ -23,15 +27,22 @@ _SAMPLES: dict[Task, dict[str, Any]] = {
 
 def warm() -> None:
     plugins_dir = Settings().plugins_dir
-    for complaint in installed(plugins_dir).complaints:
+    registry = installed(plugins_dir)
+    for complaint in registry.complaints:
         logging.getLogger(__name__).error(complaint)
-    for name, entry in installed(plugins_dir).rules.items():
+    compiler = digest(cpu(), *libraries().values())[:8]
+    for name, entry in registry.rules.items():
+        done = kernel_folder(entry.source_hash) / f"{name}-{compiler}.warm"
+        if done.exists():
+            continue
         faulthandler.dump_traceback_later(600, exit=True)
-        for params in entry.rule.variants:
-            for task in _SAMPLES.keys() & entry.rule.tasks:
-                spec = {"rule": name, "params": params, "data": _SAMPLES[task], "epochs": 1}
-                with suppress(Exception, SystemExit):  # a real run will report it to its owner
-                    train(spec, plugins_dir=plugins_dir)
+        for params, task in product(entry.rule.variants, _SAMPLES.keys() & entry.rule.tasks):
+            spec = {"rule": name, "params": params, "data": _SAMPLES[task], "epochs": 1}
+            with suppress(Exception, SystemExit):  # a real run will report it to its owner
+                train(spec, plugins_dir=plugins_dir)
+        with suppress(OSError):
+            done.parent.mkdir(parents=True, exist_ok=True)
+            done.touch()
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast, overload
 import numba
 from numba.extending import register_jitable
 
-from hebblab.kernels.sources import cache_folder, source_hash
+from hebblab.kernels.sources import kernel_folder, source_hash
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -25,7 +25,7 @@ _OPTIONS = {
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It compiles on first use, and is cached on disk."""
     # Numba notices edits only to the function's own file, so the folder's name covers the rest.
-    folder = cache_folder() / "kernels" / source_hash(function.__code__.co_filename)[:16]
+    folder = kernel_folder(source_hash(function.__code__.co_filename))
     usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
         return cast(F, numba.njit(cache=True, **_OPTIONS)(function))

@@ -12,6 +12,10 @@ def cache_folder() -> Path:
     return Path(os.environ.get("HEBBLAB_CACHE_DIR") or user_cache_dir("hebblab"))
 
 
+def kernel_folder(code_hash: str) -> Path:
+    return cache_folder() / "kernels" / code_hash[:16]
+
+
 @cache
 def source_hash(file: str) -> str:
     """Hash the shared kernels with `file`, or with its whole package if it is in one."""
