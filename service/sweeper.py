@@ -1,6 +1,5 @@
 """The API's background threads: they free lost runs, send tickets and give back disk space."""
 
-import itertools
 import logging
 import threading
 from collections.abc import Callable
@@ -18,7 +17,7 @@ class Sweeper:
     def __init__(self, db: Database, broker_url: str, stopping: threading.Event) -> None:
         self.db, self.tickets, self._stopping = db, Tickets(broker_url), stopping
         self._wanted = threading.Event()
-        self._sweeps = itertools.count()
+        self._calm_sweeps = 0
 
     def start(self) -> None:
         for chore, seconds in ((self._ring, 0), (self._sweep, 1), (self._tidy, 2)):
@@ -46,9 +45,14 @@ class Sweeper:
         self.tickets.ring()
 
     def _sweep(self) -> None:
-        queue.sweep(self.db)
+        # Workers could not renew their leases during an outage either, so give them time to.
+        calm, self._calm_sweeps = self._calm_sweeps, 0
+        waiting = queue.any_waiting(self.db)
+        if calm >= 3:
+            queue.sweep(self.db)
+        self._calm_sweeps = calm + 1
         # Ringing is also how the broker's health is learnt.
-        if queue.any_waiting(self.db) or self.tickets.problem or next(self._sweeps) % 10 == 0:
+        if waiting or self.tickets.problem or calm % 10 == 0:
             self.nudge()
 
     def _tidy(self) -> None:

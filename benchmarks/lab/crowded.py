@@ -38,7 +38,6 @@ def crowd(db, run_id, count):
 
 
 def measure(deployment, lab):
-    url = lab.env.get("HEBBLAB_DATABASE_URL", f"sqlite:///{lab.folder}/data/hebblab.db")
     modeller, student = lab.person(), lab.person()
     rates = [n / 10_000 for n in range(1, 10_001)]
     for shape, design in {
@@ -54,7 +53,7 @@ def measure(deployment, lab):
         report(deployment, "cancel them", f"{seconds(study.cancel):.2f} s")
         report(deployment, "delete them", f"{seconds(study.delete):.2f} s")
     student.submit_study({"base": IRIS, "seeds": 100}).wait()
-    crowd(Database(url), modeller.train(IRIS).id, 100_000)
+    crowd(Database(lab.database_url), modeller.train(IRIS).id, 100_000)
     for who, person in (("their owner", modeller), ("someone with 100", student)):
         for search in (
             {},

@@ -201,9 +201,7 @@ def test_exports_from_the_command_line_and_a_bundle_that_verifies(lab, me, tmp_p
 
 
 def test_no_list_makes_a_query_for_each_row(lab, me):
-    settings = Settings(
-        data_dir=lab.folder / "data", database_url=lab.env.get("HEBBLAB_DATABASE_URL", "")
-    )
+    settings = Settings(data_dir=lab.folder / "data", database_url=lab.database_url)
     here, statements = Lab(settings), []
     browser = create_app(here).test_client()
     event.listen(here.db.engine, "before_cursor_execute", lambda *_: statements.append(1))

@@ -43,6 +43,11 @@ class Lab:
             | {"HOME": str(self.folder), "TMPDIR": str(self.folder)}
         )
 
+    @property
+    def database_url(self):
+        embedded = f"sqlite:///{self.env['HEBBLAB_DATA_DIR']}/hebblab.db"
+        return self.env.get("HEBBLAB_DATABASE_URL", embedded)
+
     def __enter__(self):
         try:
             self.start()

@@ -8,7 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import psutil
+from sqlalchemy import select
 
+from hebblab.store.database import Database
+from hebblab.store.tables import Job
 from support.labs import Deployed, descendants
 from support.servers import until
 from support.specs import assert_as_if_undisturbed, scripted
@@ -82,6 +85,11 @@ def spec_number(number):
     return spec | {"seed": number}
 
 
+def recovering(db):
+    with db.read() as session:
+        return session.scalar(select(Job.id).where(Job.crashes > 0).limit(1))
+
+
 def soak(lab, run_count, fault_count, seed=0):
     """Returns the count of each kind of fault, and how many runs they took from a worker."""
     rng, kinds = random.Random(seed), faults_of(lab)
@@ -91,7 +99,7 @@ def soak(lab, run_count, fault_count, seed=0):
     for person in (*people, probe):
         person.me()  # a client retries only a server that it has heard from
     probe.train(scripted(1))
-    submitted = []
+    submitted, db = [], Database(lab.database_url)
     with ThreadPoolExecutor(3) as pool:
         for turn, fault in enumerate(faults):
             numbers = range(run_count * turn // fault_count, run_count * (turn + 1) // fault_count)
@@ -100,8 +108,9 @@ def soak(lab, run_count, fault_count, seed=0):
             with suppress(psutil.NoSuchProcess):  # the last fault may have been enough for it
                 fault(lab, rng)
             submitted += [future.result() for future in batch]
-            # Three crashes with no checkpoint between them would fail a run, as they should.
             assert probe.submit(scripted(1, seconds=1.2)).wait(120).status == "succeeded"
+            # Three crashes with no checkpoint between them would fail a run, as they should.
+            until(lambda: not recovering(db), 120)
     for run in submitted:
         run.wait(300)
     for run in submitted:
