@@ -1,9 +1,15 @@
 """The look that all figures share, and rendering a Vega-Lite spec with no browser."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
-from typing import Any
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
 
 from hebblab import strict_json
+from hebblab.errors import BadInput, choices
+
+Theme = Literal["light", "dark"]
 
 MEDIA_TYPES = {
     "json": "application/json",
@@ -18,31 +24,95 @@ COLOURS = [
     *("#332288", "#882255", "#117733", "#999933", "#aa4499", "#44aa99", "#661100", "#888888"),
     *("#6699cc", "#cc6677", "#004488", "#997700"),
 ]
-_CONFIG = {
-    "font": "sans-serif",
-    "padding": 12,
-    "view": {"stroke": None},
-    "range": {"category": COLOURS},
-    "title": {"anchor": "start", "fontSize": 15, "subtitleColor": "#555", "offset": 12},
-    "axis": {"gridColor": "#e8e8e8", "labelFontSize": 12, "titleFontSize": 12, "labelLimit": 420},
-    "legend": {"labelFontSize": 12, "labelLimit": 420, "symbolOpacity": 1},
-    "header": {"labelFontSize": 12},
-    "point": {"size": 70, "opacity": 1, "color": COLOURS[0]},
-    "rule": {"strokeWidth": 2, "color": COLOURS[0]},
+_ON_DARK = [
+    *("#3d9be0", "#e69f00", "#1fb88b", "#ee7733", "#cc79a7", "#9ad5f7", "#ffffff", "#f0e442"),
+    *("#8f83e8", "#d9578f", "#4fae62", "#bbbb55", "#d47fc6", "#66ccbb", "#c9705a", "#999999"),
+    *("#88b4e0", "#ee99aa", "#5f86c9", "#c4a233"),
+]
+_GLOW = ["#2a2d34", "#2f7fb8", "#bfe6ff"]
+_THEMES = {
+    "light": ("#ffffff", "#1c1f24", "#555b63", "#e8e8e8", "#f0f0f0", COLOURS),
+    "dark": ("#16181d", "#e8eaed", "#a8aeb7", "#2e323a", "#2a2d34", _ON_DARK),
 }
+
+
+def config(theme: Theme = "light") -> dict[str, Any]:
+    """Every colour of a figure is here, so that a page changes its theme by swapping this."""
+    if theme not in _THEMES:
+        raise BadInput("theme", f"there is no {theme!r}. {choices(theme, _THEMES)}")
+    paper, ink, soft, grid, blank, colours = _THEMES[theme]
+    words = {"labelFontSize": 12, "labelColor": ink, "titleColor": ink}
+    guide = words | {"titleFontSize": 12, "labelLimit": 420, "titleLimit": 420}
+    return {
+        "font": "sans-serif",
+        "background": paper,
+        "padding": 12,
+        "view": {"stroke": None},
+        "range": {
+            "category": colours,
+            "ramp": [blank, ink],
+            "heatmap": [blank, "#6bb5e0", "#08457e"] if theme == "light" else _GLOW,
+            "diverging": [colours[3], blank, colours[0]],
+        },
+        "title": {"anchor": "start", "fontSize": 15, "offset": 12, "subtitleLineHeight": 15}
+        | {"color": ink, "subtitleColor": soft},
+        "axis": guide | {"gridColor": grid, "domainColor": soft, "tickColor": soft},
+        "legend": guide | {"symbolOpacity": 1, "symbolBaseFillColor": soft},
+        "header": words,
+        "mark": {"color": colours[0]},
+        "point": {"size": 70, "opacity": 1},
+        "rule": {"strokeWidth": 2},
+        "text": {"color": ink, "fontSize": 11},
+        "style": {
+            "ink": {"color": ink},
+            "faint": {"color": soft},
+            "solid": {"color": ink, "stroke": paper, "strokeWidth": 0.8},
+            "outlined": {"stroke": ink, "strokeWidth": 1.2},
+            "tile": {"stroke": paper, "strokeWidth": 1},
+            "blank": {"color": blank, "fill": blank, "stroke": paper, "strokeWidth": 1},
+        },
+    }
+
+
+def whole(
+    title: str, subtitle: str, chart: Mapping[str, Any], theme: Theme = "light"
+) -> dict[str, Any]:
+    """A chart with its heading and the shared look."""
+    return {
+        "$schema": "https://vega.github.io/schema/vega-lite/v6.json",
+        **chart,
+        "title": {"text": title, "subtitle": textwrap.wrap(subtitle, 88)},
+        "config": config(theme),
+    }
 
 
 def figure(
     title: str, subtitle: str, rows: Sequence[Mapping[str, Any]], chart: Mapping[str, Any]
 ) -> dict[str, Any]:
     """A whole spec, with its data inside it."""
-    return {
-        "$schema": "https://vega.github.io/schema/vega-lite/v6.json",
-        "title": {"text": title, "subtitle": subtitle},
-        "data": {"values": rows},
-        **chart,
-        "config": _CONFIG,
-    }
+    return whole(title, subtitle, {"data": {"values": rows}, **chart})
+
+
+class Drawn(dict[str, Any]):
+    """A Vega-Lite spec that shows itself in a notebook, and can be saved."""
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write an `.svg`, `.png`, `.pdf` or `.json` file."""
+        file = Path(path)
+        file.write_bytes(rendered(self, kind_of(file.name, "path")))
+
+    def _repr_svg_(self) -> str:
+        return rendered(self, "svg").decode()
+
+    def __repr__(self) -> str:
+        return f"<Figure: {self['title']['text']}>"
+
+
+def kind_of(file: str, field: str) -> str:
+    """Which of the `MEDIA_TYPES` a file's name asks for."""
+    if (kind := file.rpartition(".")[2].lower()) not in MEDIA_TYPES:
+        raise BadInput(field, f"{file[:100]!r} must end in .svg, .png, .pdf or .json.")
+    return kind
 
 
 def rendered(spec: Mapping[str, Any], kind: str) -> bytes:

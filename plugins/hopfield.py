@@ -22,6 +22,7 @@ from hebblab.plugin import (
     kernel,
 )
 
+from . import hopfield_figures
 from .hopfield_recall import relax
 
 
@@ -56,6 +57,7 @@ class Hopfield(Rule[HopfieldParams, Patterns]):
 
     name = "hopfield"
     Params = HopfieldParams
+    figures = hopfield_figures.figures
     tasks = ("memory",)
     epochs = 1
     predict_params = ("recall", "max_sweeps")

@@ -27,6 +27,7 @@ from hebblab.plugin import (
     schedules,
 )
 
+from . import som_figures
 from .codebook import MOST_UNITS, Codebook
 
 Doubles = NDArray[np.float64]
@@ -77,6 +78,7 @@ class Som(Codebook[SomParams]):
 
     name = "som"
     Params = SomParams
+    figures = som_figures.figures
     variants = ({}, {"mode": "batch"})
     tuning = ({"rows": 2, "cols": 2}, {"rows": 2, "cols": 3})
 

@@ -20,7 +20,7 @@ from hebblab.plugin import (
     kernel,
 )
 
-from . import descent, single_layer
+from . import descent, single_layer, widrow_hoff_figures
 from .single_layer import Layer
 
 _SMALLEST_SQUARE = 1e-12
@@ -51,6 +51,7 @@ class WidrowHoff(Rule[WidrowHoffParams, Patterns]):
 
     name = "widrow_hoff"
     Params = WidrowHoffParams
+    figures = widrow_hoff_figures.figures
     tasks = ("classification", "regression")
 
     def __init__(self, params: WidrowHoffParams, problem: Problem) -> None:

@@ -9,6 +9,7 @@ import hebblab
 from hebblab.cli import (
     accounts,
     datasets,
+    figures,
     groups,
     plugins,
     predicting,
@@ -57,6 +58,7 @@ for module in (
     runs,
     studies,
     predicting,
+    figures,
     datasets,
     rules,
     accounts,

@@ -10,6 +10,7 @@ import click
 import hebblab
 from hebblab.cli.choosing import work_with
 from hebblab.cli.debugging import authoring, plugins_option
+from hebblab.cli.figures import FOLDER, save
 from hebblab.cli.following import followed, wait_option
 from hebblab.cli.output import (
     json_option,
@@ -100,6 +101,7 @@ def follow(work_id: str, as_json: bool) -> None:
 @set_option
 @click.option("--weights", type=click.File("wb"), help="Save the weights in this .npz file.")
 @click.option("--bundle", type=click.Path(dir_okay=False), help="Save a study in this .zip file.")
+@click.option("--figures", type=FOLDER, help="Save a run's figures in this folder, as PNG.")
 @plugins_option
 @click.option("--pdb", "debug", is_flag=True, help="Open the debugger if the rule raises an error.")
 @dry_run_option
@@ -109,6 +111,7 @@ def train(
     changes: tuple[str, ...],
     weights: IO[bytes] | None,
     bundle: str | None,
+    figures: Path | None,
     plugins_dir: Path,
     debug: bool,
     dry_run: bool,
@@ -126,14 +129,19 @@ def train(
     if "base" in spec or bundle:
         if weights:
             raise click.UsageError("--weights is for one run. A --bundle holds a study's weights.")
+        if figures:
+            raise click.UsageError("--figures is for one run.")
         return _train_study(_as_study(spec), bundle, plugins_dir, as_json)
     with authoring(plugins_dir, debug), progress_bar() as draw:
         result = hebblab.train(
             spec, plugins_dir=plugins_dir, progress=lambda *epochs: draw("training", *epochs)
         )
+    if figures:
+        with authoring(plugins_dir, debug):
+            save(result, [one["name"] for one in result.figures()], figures)
     if weights:
         weights.write(npz(result.weights))
-    shown = {field.name for field in fields(result)} - {"checkpoint", "registry"}
+    shown = {field.name for field in fields(result)} - {"checkpoint", "registry", "subject"}
     print_run({name: value for name, value in vars(result).items() if name in shown}, as_json)
 
 

@@ -6,8 +6,10 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 from hebblab import sources
+from hebblab.client.connection import path_of
 from hebblab.client.datasets import send_file
 from hebblab.client.work import Work
+from hebblab.drawing import Drawn, Theme
 from hebblab.spreadsheets import Predictions
 
 if TYPE_CHECKING:
@@ -33,6 +35,15 @@ class Run(Work):
     def confusion(self) -> dict[str, Any]:
         tables: dict[str, Any] = self._connection.json("GET", f"{self._path}/confusion")
         return tables
+
+    def figures(self) -> list[dict[str, Any]]:
+        """The `name` and `title` of each figure, and why it is `unavailable` to you, if it is."""
+        return list(self._connection.items(f"{self._path}/figures"))
+
+    def figure(self, name: str, theme: Theme = "light") -> Drawn:
+        """A Vega-Lite spec, which shows itself in a notebook and can `save` itself."""
+        path = self._path + path_of("figures", f"{name}.json")
+        return Drawn(self._connection.json("GET", path, theme=theme))
 
     def weights_file(self) -> bytes:
         """The weights, as the contents of an `.npz` file."""

@@ -5,7 +5,7 @@ from pydantic import Field
 from hebblab.errors import BadInput, TooLarge, choices, listing
 from hebblab.kernels import activations, algebra, chance, prototypes, schedules
 from hebblab.kernels.compiling import kernel, primitive
-from hebblab.plugin import limits
+from hebblab.plugin import charts, limits
 from hebblab.plugin.epochs import Epoch, Epochs, Report
 from hebblab.plugin.hooks import API_VERSION, hookimpl
 from hebblab.plugin.material import (
@@ -23,18 +23,21 @@ from hebblab.plugin.material import (
 from hebblab.plugin.options import ColumnType, ReadOptions
 from hebblab.plugin.readers import LABEL, Declared, File, Reader, Table
 from hebblab.plugin.rule import AnyRule, Params, Prediction, Review, Rule, State
+from hebblab.plugin.scene import Chart, Figure, Rows, Scene, Units
 
 __all__ = [
     "API_VERSION",
     "LABEL",
     "AnyRule",
     "BadInput",
+    "Chart",
     "Coding",
     "ColumnType",
     "Declared",
     "Epoch",
     "Epochs",
     "Field",
+    "Figure",
     "File",
     "Floats",
     "Material",
@@ -46,18 +49,22 @@ __all__ = [
     "Reader",
     "Report",
     "Review",
+    "Rows",
     "Rule",
     "Scale",
+    "Scene",
     "Sequences",
     "State",
     "Table",
     "Targets",
     "Task",
     "TooLarge",
+    "Units",
     "World",
     "activations",
     "algebra",
     "chance",
+    "charts",
     "choices",
     "hookimpl",
     "kernel",

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict
 from hebblab.errors import BadInput
 from hebblab.plugin.epochs import Epoch, Epochs, Report
 from hebblab.plugin.material import Coding, Floats, Material, Problem, Sequences, Targets, Task
+from hebblab.plugin.scene import Figure, Scene
 
 State = dict[str, NDArray[Any]]
 """All that a rule has learnt or must remember, as named arrays of numbers. They may grow."""
@@ -195,6 +196,10 @@ class Rule(Generic[P, D]):
     def review(self, state: State, data: D) -> Review:
         """Look over the trained state, given the training data."""
         return Review()
+
+    def figures(self, scene: Scene) -> Mapping[str, Figure]:
+        """The rule's own figures of a run, by name. One with the name of a host's replaces it."""
+        return {}
 
     def advice(self, data: D) -> str:
         """What to try after a run has diverged."""

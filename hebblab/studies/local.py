@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from hebblab import sources
-from hebblab.errors import Conflict, Refusal
+from hebblab.data.dataset import Dataset
+from hebblab.errors import Conflict, NotFound, Refusal
+from hebblab.figures.scene import Subject
 from hebblab.registry import Registry, installed
 from hebblab.studies.bundles import Bundled
 from hebblab.studies.comparison import Comparing, compare
@@ -44,6 +46,18 @@ class LocalRun(Record, Trained):
         if not (stored := self.selection.checkpoint(self.id)):
             raise Conflict(f"The run {self.id} ({self.status}) saved no weights.")
         return Checkpoint.from_bytes(stored)
+
+    @property
+    def subject(self) -> Subject:  # type: ignore[override]
+        recorded = self.loss, lambda: self.metrics
+        return Subject(self.registry, self.checkpoint, self.spec, *recorded, {}, self._dataset)
+
+    def _dataset(self, name: str) -> Dataset:
+        if name in self.registry.datasets:
+            return self.registry.dataset(name)
+        if not (stored := self.selection.dataset(name)):
+            raise NotFound(f"This figure shows rows of the dataset {name}, which is not included.")
+        return Dataset.from_bytes(stored)
 
 
 class LocalResults(Results):

@@ -13,7 +13,10 @@ from hebblab import sources
 from hebblab.data.cells import ASIDE
 from hebblab.data.dataset import Dataset
 from hebblab.data.reading import read
+from hebblab.drawing import Drawn, Theme
 from hebblab.errors import BadInput, choices
+from hebblab.figures import catalogue
+from hebblab.figures.scene import Subject
 from hebblab.plugin import ReadOptions, State
 from hebblab.registry import Registry, installed
 from hebblab.spreadsheets import Predictions, csv_text
@@ -31,6 +34,7 @@ class Trained:
 
     checkpoint: Checkpoint
     registry: Registry
+    subject: Subject
 
     @property
     def weights(self) -> State:
@@ -52,6 +56,14 @@ class Trained:
             batch = answer_file(self.registry, self.checkpoint, name, file.read(), stated)
         return Predictions("".join(csv_text(batch.rows())).encode(), batch.notices)
 
+    def figures(self) -> list[dict[str, Any]]:
+        """The `name` and `title` of each figure that the run has."""
+        return catalogue.listed(self.subject)
+
+    def figure(self, name: str, theme: Theme = "light") -> Drawn:
+        """A Vega-Lite spec, which shows itself in a notebook and can `save` itself."""
+        return catalogue.drawn(self.subject, name, theme)
+
 
 @dataclass(frozen=True)
 class Result(Trained):
@@ -72,6 +84,7 @@ class Result(Trained):
     metrics: Metrics = field(repr=False)
     checkpoint: Checkpoint = field(repr=False)
     registry: Registry = field(repr=False)
+    subject: Subject = field(repr=False)
 
 
 def train(
@@ -89,7 +102,7 @@ def train(
     files = Files(installed(Path(plugins_dir) if plugins_dir else None))
     parsed = RunSpec.model_validate(sources.with_datasets(spec, files.add))
     plan = files.plan(parsed, parent=from_run.checkpoint if from_run else None)
-    result = trained(plan, files.registry, progress)
+    result = trained(plan, files.registry, progress, find=files.__getitem__)
     for where in (data := result.spec["data"]).keys() & sources.DATASET_FIELDS:
         data[where] = files.restored(data[where])
     # On a server, these come with the upload.
@@ -103,6 +116,7 @@ def trained(
     registry: Registry,
     progress: Callable[[int, int], None] | None = None,
     until: int | None = None,
+    find: Callable[[str], Dataset] | None = None,
 ) -> Result:
     """Train a plan to its end or, with its schedules unchanged, `until` an earlier epoch."""
     with _libraries().limit(limits=1):  # as in a worker, so that sums round in the same order
@@ -112,13 +126,17 @@ def trained(
             stretches.append(training.loop.advance())
             if progress:
                 progress(training.loop.progress.epoch, plan.epochs)
-        return Result(
-            **training.results(),
-            spec=plan.resolved(),
-            metrics=joined(stretches),
-            checkpoint=training.checkpoint(final=True),
-            registry=registry,
-        )
+        results, metrics = training.results(), joined(stretches)
+    checkpoint, find = training.checkpoint(final=True), find or registry.dataset
+    recorded = results["loss"], metrics.copy, results["confusion"]
+    return Result(
+        **results,
+        spec=plan.resolved(),
+        metrics=metrics,
+        checkpoint=checkpoint,
+        registry=registry,
+        subject=Subject(registry, checkpoint, plan.resolved(), *recorded, find),
+    )
 
 
 @cache

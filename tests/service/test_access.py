@@ -40,6 +40,8 @@ RUN_ROUTES = {
     "GET /runs/{run_id}": (READERS.get, None),
     "GET /runs/{run_id}/metrics": (READERS.get, None),
     "GET /runs/{run_id}/confusion": (READERS.get, None),
+    "GET /runs/{run_id}/figures": (READERS.get, None),
+    "GET /runs/{run_id}/figures/{figure}": (READERS.get, None),
     "GET /runs/{run_id}/weights": (READERS.get, None),
     "POST /runs/{run_id}/predict": (READERS.get, ROWS),
     "POST /runs/{run_id}/predict/file": (READERS.get, {"file": ("new.csv", "1,2\n")}),
@@ -166,7 +168,8 @@ def test_who_may_do_what_with_a_run(cast, state):
     assert answers(cast, "POST /runs?wait=60", continuing) == READERS[state]
     assert answers(cast, "POST /runs?wait=60", run.spec) == READERS["private"]  # its dataset
     for route, (expected, body) in RUN_ROUTES.items():
-        assert answers(cast, route, body, run_id=run.id, file="runs.csv") == expected(state), route
+        found = answers(cast, route, body, run_id=run.id, file="runs.csv", figure="learning_curve")
+        assert found == expected(state), route
         if route.startswith("PUT"):
             run.share(**audience(cast, state))
 

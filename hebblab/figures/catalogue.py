@@ -1,0 +1,54 @@
+"""Which figures a run has: those that follow from its rule's declarations, and the rule's own."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from hebblab import drawing
+from hebblab.errors import NotFound, choices
+from hebblab.figures import learning, patterns, sequences, weights
+from hebblab.figures.scene import RunScene, Subject
+from hebblab.plugin import Figure
+
+
+def figures(subject: Subject) -> dict[str, Figure]:
+    scene = RunScene(subject)
+    header, found = scene.header, dict(learning.figures(scene))
+    ruined = header.progress.stop_reason == "diverged" and not header.progress.best_epoch
+    if ruined or header.rule not in subject.registry.rules:
+        return found
+    own = scene.rule.figures(scene)
+    for name in own:
+        if not re.fullmatch(r"\w{1,60}", name, re.ASCII):
+            raise ValueError(f"a figure is called {name!r:.100}. Use letters, digits and `_`")
+    about_rows = sequences if scene.encoding.problem.task == "sequence" else patterns
+    return found | dict(about_rows.figures(scene)) | dict(weights.figures(scene)) | dict(own)
+
+
+def listed(subject: Subject) -> list[dict[str, Any]]:
+    found = figures(subject).items()
+    return [{"name": name, "title": one.title, "rows": one.rows} for name, one in found]
+
+
+def drawn(subject: Subject, name: str, theme: drawing.Theme = "light") -> drawing.Drawn:
+    found = figures(subject)
+    if name not in found:
+        remedy = choices(name, found) if found else "It has none."
+        raise NotFound(f"This run has no figure {name[:100]!r}. {remedy}")
+    with np.errstate(all="ignore"):
+        chart = found[name].draw()
+    if outside := {"url", "href"} & {*_keys(chart)}:
+        raise ValueError(f"the figure {name} has {min(outside)!r}. Put all its data inside it")
+    title = found[name].title
+    return drawing.Drawn(drawing.whole(title, chart.get("description", ""), chart, theme))
+
+
+def _keys(part: Any) -> Iterator[str]:
+    """All of a chart's keys, outside its data's values."""
+    if isinstance(part, dict):
+        yield from part
+        part = [value for key, value in part.items() if key != "values"]
+    for item in part if isinstance(part, list | tuple) else ():
+        yield from _keys(item)
