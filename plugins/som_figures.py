@@ -29,6 +29,8 @@ def figures(som: "Som", scene: Scene) -> Mapping[str, Figure]:
     }
     if scene.classes:
         found["labels"] = Figure("Labels", partial(_labels, som, scene), rows=True)
+    if scene.picture and som.params.cols <= 12:
+        found["weight_images"] = Figure("Prototypes as pictures", partial(_images, som, scene))
     return found
 
 
@@ -36,7 +38,8 @@ def _neighbours(som: "Som") -> NDArray[np.intp]:
     """Each pair of units that lie 1 apart."""
     units, cols = len(som.places), som.params.cols
     steps = sorted({1, cols - 1, cols, cols + 1} - {0})
-    pairs = np.vstack([np.arange(max(0, units - step))[:, None] + [0, step] for step in steps])
+    pairs = np.array([(a, a + step) for step in steps for a in range(units - step)], np.intp)
+    pairs = pairs.reshape(-1, 2)
     apart = np.linalg.norm(som.places[pairs[:, 0]] - som.places[pairs[:, 1]], axis=1)
     return pairs[np.isclose(apart, 1)]
 
@@ -44,6 +47,12 @@ def _neighbours(som: "Som") -> NDArray[np.intp]:
 def _net(som: "Som", scene: Scene) -> Chart:
     W, note = scene.state["W"], "Lines join the prototypes of units that are neighbours on the map."
     return charts.scatter(scene, note, prototypes=W, lines=W[_neighbours(som)])
+
+
+def _images(som: "Som", scene: Scene) -> Chart:
+    images = [charts.folded(w, scene.picture) for w in scene.inputs.unscaled(scene.state["W"])]
+    captions, note = [f"unit {k}" for k in range(len(images))], "The units, in the map's rows."
+    return charts.pictures(images, captions, note, columns=som.params.cols)
 
 
 def _map(som: "Som", colour: Chart, side: int = 440, **columns: Any) -> Chart:
@@ -73,7 +82,7 @@ def _map(som: "Som", colour: Chart, side: int = 440, **columns: Any) -> Chart:
 
 
 def _heat(field: str, title: str | None, **legend: Any) -> Chart:
-    scale = {"range": "heatmap", "zero": False}
+    scale = {"range": "heatmap", "zero": False, "nice": True}
     guide = {"title": title, "format": ".6~g", **legend}
     return {"color": {"field": field, "type": "quantitative", "scale": scale, "legend": guide}}
 
@@ -122,7 +131,8 @@ def _labels(som: "Som", scene: Scene) -> Chart:
 
 
 def _components(som: "Som", scene: Scene) -> Chart:
-    W, names = scene.inputs.unscaled(scene.state["W"]), scene.inputs.names
+    W, names = scene.state["W"], scene.inputs.names
+    W = scene.inputs.unscaled(np.where(abs(W) < 1e-30, 0, W))  # or rounding would fill the scale
     count = min(len(names), _PLANES, _PLANE_CELLS // len(W))
     note = "One input's value in each prototype, in your own units."
     note += f" It shows the first {count} of {len(names):,} inputs." * (count < len(names))

@@ -44,7 +44,7 @@ def _surface(scene: Scene) -> Chart:
     steps = {
         "data": charts.records(x=path[:, 0], y=path[:, 1], epoch=list(history) or [None]),
         "mark": {"type": "line", "style": "ink", "strokeWidth": 1.5}
-        | {"point": {"style": "solid", "size": 28}},
+        | {"point": {"style": "ink", "size": 16}},
         "encoding": {"order": {"field": "epoch", "type": "quantitative"}},
     }
     words = ["start", "least loss"][not history :]

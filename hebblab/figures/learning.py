@@ -84,6 +84,7 @@ def _confusion(scene: RunScene) -> Chart:
     upright = 7 * max(map(len, labels)) < step
     shade = {"field": "share", "type": "quantitative", "legend": None}
     cells = {
+        "view": {"style": "blank"},
         "mark": {"type": "rect", "style": "tile"},
         "encoding": {"fillOpacity": shade | {"scale": {"domain": [0, 1], "range": [0.08, 0.62]}}},
     }
@@ -103,7 +104,6 @@ def _confusion(scene: RunScene) -> Chart:
         ),
         "width": step * len(labels),
         "height": step * len(labels),
-        "view": {"style": "blank"},
         "encoding": {"x": side("predicted", labelAngle=0 if upright else -45), "y": side("true")},
         "layer": [cells, numbers],
     }

@@ -121,7 +121,7 @@ class RunScene:
     @cached_property
     def test(self) -> Rows | None:
         selection = self._data.selections.get("test")
-        return selection and self._rows(selection)
+        return self._rows(selection) if selection else None
 
     def predictions(self, data: Patterns | Sequences) -> Iterable[tuple[slice, Prediction]]:
         return in_blocks(data, partial(predicted, self.rule, self.state))

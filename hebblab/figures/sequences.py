@@ -10,7 +10,7 @@ from hebblab.figures import patterns
 from hebblab.figures.scene import RunScene
 from hebblab.plugin import Chart, Figure, Rule, Sequences, Units, charts
 
-_STEPS, _POSITIONS, _PATH, _CLOUD = 50, 200, 24, 400
+_STEPS, _POSITIONS, _PATH, _CLOUD = 50, 200, 10, 400
 
 
 def figures(scene: RunScene) -> Iterator[tuple[str, Figure]]:

@@ -78,7 +78,7 @@ def _matrix(scene: RunScene, name: str, *vectors: str) -> Chart:
         )
 
     def side(field: str, labels: list[str], title: str, **more: object) -> Chart:
-        guide = {"title": title or None, "ticks": False, "domain": False, "labelPadding": 4}
+        guide: Chart = {"title": title or None, "ticks": False, "domain": False, "labelPadding": 4}
         guide |= {"labelLimit": 160, "labelFontSize": min(12, step - 2), **more}
         return {"field": field, "type": "nominal", "scale": {"domain": labels}, "axis": guide}
 

@@ -126,7 +126,7 @@ def scatter(
     if len(marks):
         layers.append(_prototypes(marks, classes if colour else None, colour))
     if regions and not plane.whole:
-        note += " The shading is a slice, so a row that lies off it may get another answer."
+        note += " This plane is a slice, so a row that lies off it may get another answer."
     note += sampled(len(places), total)
     x, y = (axis(f, n or None, r) for f, n, r in zip("xy", plane.axes.names, ranges, strict=True))
     return {
