@@ -41,7 +41,7 @@ def _neighbours(som: "Som") -> NDArray[np.intp]:
     pairs = np.array([(a, a + step) for step in steps for a in range(units - step)], np.intp)
     pairs = pairs.reshape(-1, 2)
     apart = np.linalg.norm(som.places[pairs[:, 0]] - som.places[pairs[:, 1]], axis=1)
-    return pairs[np.isclose(apart, 1)]
+    return pairs.compress(np.isclose(apart, 1), axis=0)
 
 
 def _net(som: "Som", scene: Scene) -> Chart:

@@ -85,7 +85,7 @@ def test_the_error_surface_and_the_path_are_those_of_descent_by_hand():
     np.testing.assert_allclose(np.transpose(columns(spec, "x", "y", "epoch")[:2]), path, atol=1e-5)
     x, y, _ = columns(spec, "x", "y", "text")
     np.testing.assert_allclose([x[1], y[1]], np.polyfit(X[:, 0], t, 1), atol=1e-6)
-    x, x2, y, y2, band = columns(spec, "x", "x2", "y", "y2", "value")
+    x, y, y2, band = columns(spec, "x", "y", "y2", "value")
     half = (y2 - y) / 2
     losses = np.square(np.column_stack([x + half, y + half]) @ X.T - t).mean(axis=1) / 2
     levels = np.unique(band)

@@ -5,6 +5,7 @@ from click.testing import CliRunner
 
 import hebblab
 from hebblab.cli import main
+from hebblab.client.connection import ServerError
 from support.classes import small_dataset
 
 SPEC = {"rule": "widrow_hoff", "data": {"dataset": "moons"}, "epochs": 3, "seed": 1}
@@ -42,7 +43,7 @@ def test_rows_need_the_dataset_as_well_as_the_run(lab, me):
         names = [one["name"] for one in theirs.figures() if one["unavailable"]]
         for one in theirs.figures():
             if one["name"] in names:
-                with pytest.raises(hebblab.ServerError, match="deleted or is not shared"):
+                with pytest.raises(ServerError, match="deleted or is not shared"):
                     theirs.figure(one["name"])
             else:
                 assert theirs.figure(one["name"])["title"]["text"] == one["title"]
