@@ -1,15 +1,26 @@
 """What the rules that learn a prototype for each unit have in common."""
 
 from collections.abc import Mapping
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from hebblab.plugin import Params, Patterns, Prediction, Rule, State, prototypes
+from hebblab.plugin import Floats, Params, Patterns, Prediction, Rule, State, prototypes
 
 P = TypeVar("P", bound=Params)
 
 MOST_UNITS = 20_000
+
+
+def nearness(W: Floats, pattern: Patterns) -> Mapping[str, NDArray[Any]]:
+    """How far each prototype is from one pattern, and which is nearest."""
+    squared = prototypes.distances(pattern.inputs, W)[0]
+    return {
+        "squared_distances": squared,
+        "distances": np.sqrt(squared),
+        "nearest": np.array(squared.argmin()),
+    }
 
 
 class Codebook(Rule[P, Patterns]):
@@ -34,6 +45,9 @@ class Codebook(Rule[P, Patterns]):
         winners = squared.argmin(axis=1)
         outputs = np.sqrt(squared, out=squared)
         return Prediction(outputs, winners, {"distance": outputs[np.arange(len(data)), winners]})
+
+    def workings(self, state: State, pattern: Patterns) -> Mapping[str, NDArray[Any]]:
+        return nearness(state["W"], pattern)
 
     def loss(self, state: State, data: Patterns) -> float:
         return float(prototypes.nearest(data.inputs, state["W"])[1].mean(dtype=np.float64))

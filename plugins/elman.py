@@ -1,7 +1,7 @@
 """Elman's simple recurrent network."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,13 +9,12 @@ from pydantic import Field
 
 from hebblab.plugin import (
     Coding,
-    Epochs,
+    Epoch,
     Floats,
+    Patterns,
     Prediction,
     Problem,
-    Report,
     Review,
-    Rule,
     Sequences,
     State,
     activations,
@@ -24,6 +23,7 @@ from hebblab.plugin import (
 )
 
 from . import descent, recurrent
+from .descending import AdaptingParams, Descending
 from .transfers import TransferParams, Transfers
 
 _WEIGHTS = {
@@ -35,16 +35,19 @@ _WEIGHTS = {
 }
 
 
-class ElmanParams(TransferParams):
+class ElmanParams(AdaptingParams, TransferParams):
     activation: activations.UnitName = "tanh"
     """The hidden units' transfer function."""
     hidden: int = Field(32, ge=1, le=10_000)
     """The number of hidden units, and so of context units."""
     bptt: int = Field(1, ge=1, le=100_000)
     """The steps in each update, through which errors go back in time. 1 is Elman's own rule."""
+    adaptation: Literal["none", "bold_driver"] = "none"
+    """`bold_driver` raises the rate after an epoch that lowers the loss. After one that raises the
+    loss, it undoes the epoch and lowers the rate."""
 
 
-class Elman(Rule[ElmanParams, Sequences]):
+class Elman(Descending[ElmanParams, Sequences]):
     """A network whose hidden layer also sees a copy of its own last activation (Elman, 1990).
 
     At step t, with f and g for the hidden and output transfer functions:
@@ -87,40 +90,78 @@ class Elman(Rule[ElmanParams, Sequences]):
     def state_bytes(self, inputs: int, outputs: int, patterns: int) -> int:
         width = algebra.width(self.params.hidden) + algebra.width(outputs)
         window = 3 * (min(self.params.bptt, patterns) + 1) * width
-        return super().state_bytes(inputs, algebra.width(outputs), patterns) + 4 * window
+        weights = super().state_bytes(inputs, algebra.width(outputs), patterns) // 4
+        return (4 + self.adapting_copies) * weights + 4 * window
 
     def start(self, data: Sequences, rng: np.random.Generator) -> State:
         self.transfers.check_targets(data.targets)
         (inputs, outputs), hidden = data.sizes, self.params.hidden
         squares = descent.squared_lengths(data.inputs) if data.inputs.ndim == 2 else np.ones(1)
         self.choose(learning_rate=self._usual_rate(len(data), float(squares.max())))
-        W_in, b_hidden = self.transfers.first_layer(rng, hidden, inputs, float(squares.mean()))
+        square, rows = float(squares.mean()), data.inputs if data.inputs.ndim == 2 else None
+        W_in, b_hidden = self.transfers.first_layer(rng, hidden, inputs, square, inputs=rows)
         W_context, _ = self.transfers.first_layer(rng, hidden, hidden, 4.0 * hidden)
         W_out, b_out = self.transfers.first_layer(rng, outputs, hidden, targets=data.targets)
         return dict(zip(_WEIGHTS, (W_in, W_context, b_hidden, W_out, b_out), strict=True))
 
-    def train(self, state: State, data: Sequences, epochs: Epochs) -> Report:
+    def descend(
+        self, state: State, data: Sequences, course: descent.Course, count: int
+    ) -> NDArray[np.float64]:
         lesson = recurrent.Lesson(
             _stream(data.inputs),
             _stream(data.targets),
             algebra.read_only(data.starts),
             np.arange(len(data.starts) - 1, dtype=np.int32),
-            descent.course(self.params, epochs),
-            np.empty(epochs.count),
+            course,
+            np.empty(count),
         )
         learn = recurrent.by_step if self.params.bptt == 1 else recurrent.by_window
         with algebra.working_copies(*(state[name].T for name in _WEIGHTS)) as weights:
             steps = _steps(state, min(self.params.bptt, len(data)))
-            learn(self._network(weights), steps, lesson)
-        return Report({"train_loss": lesson.losses})
+            learn(self._network(weights, state.get("context")), steps, lesson)
+        return lesson.losses
+
+    @property
+    def presentation(self) -> Literal["shuffled", "given"] | None:
+        return None if self.params.bptt > 1 else "shuffled" if self.params.shuffle else "given"
+
+    def singles(
+        self, state: State, data: Sequences, epoch: Epoch
+    ) -> Iterator[tuple[int, Patterns, Sequences]]:
+        """Each step is a sequence of its own, which starts from the state's `context`."""
+        for s in epoch.order(data.count) if self.params.shuffle else range(data.count):
+            state["context"] = self._rest(self.params.hidden)
+            for t in range(data.starts[s], data.starts[s + 1]):
+                one = _one_step(data.inputs[t : t + 1], data.targets[t : t + 1], data.sizes)
+                pattern = Patterns(*one.rows(0))
+                hidden, _ = self.step(state, state["context"], pattern.inputs[0])
+                yield t, pattern, one
+                state["context"] = hidden
+        del state["context"]
+
+    def workings(self, state: State, pattern: Patterns) -> Mapping[str, Floats]:
+        (outputs, hidden), context = state["W_out"].shape, state["context"]
+        one = _one_step(pattern.inputs, pattern.targets, (pattern.inputs.shape[1], outputs))
+        prediction, _, steps = self._respond(state, one.inputs, one.starts, context=context)
+        deltas = self.deltas(state, one)
+        return {
+            "context": context,
+            "hidden_nets": steps.nets[0, :hidden],
+            "hidden_outputs": steps.states[0, :hidden],
+            "nets": steps.output_nets[0, :outputs],
+            "outputs": prediction.outputs[0],
+            "errors": pattern.targets[0] - prediction.outputs[0],
+            "deltas": deltas["b_out"],
+            "hidden_deltas": deltas["b_hidden"],
+        }
 
     def predict(self, state: State, data: Sequences) -> Prediction:
         return self._respond(state, data.inputs, data.starts)[0]
 
     def step(self, state: State, carried: Floats | None, row: Floats) -> tuple[Floats, Floats]:
         inputs = np.ascontiguousarray(row, np.float32)[None]
-        prediction, _, hidden = self._respond(state, inputs, np.array([0, 1]), context=carried)
-        return hidden, prediction.outputs[0]
+        prediction, _, steps = self._respond(state, inputs, np.array([0, 1]), context=carried)
+        return steps.states[0, : len(state["W_context"])], prediction.outputs[0]
 
     def loss(self, state: State, data: Sequences) -> float:
         return self._respond(state, data.inputs, data.starts, targets=data.targets)[1] / len(data)
@@ -142,14 +183,15 @@ class Elman(Rule[ElmanParams, Sequences]):
             rate = 2 * self.transfers.steepest_rate / (load * window)
         return float(f"{rate:.2g}")
 
+    def _rest(self, units: int) -> Floats:
+        return activations.evaluate(self.transfers.hidden, np.zeros(units))
+
     def _network(
         self, weights: tuple[Floats, ...], context: Floats | None = None
     ) -> recurrent.Network:
         W_in, W_context, b_hidden, W_out, b_out = weights
         t = self.transfers
-        if context is None:
-            context = activations.evaluate(t.hidden, np.zeros(len(W_context)))
-        rest = algebra.padded(context)
+        rest = algebra.padded(self._rest(len(W_context)) if context is None else context)
         return recurrent.Network(
             W_in, W_context, b_hidden, W_out, b_out, rest, t.hidden, t.output, t.loss
         )
@@ -162,15 +204,19 @@ class Elman(Rule[ElmanParams, Sequences]):
         *,
         targets: NDArray[Any] | None = None,
         context: Floats | None = None,
-    ) -> tuple[Prediction, float, Floats]:
-        """The prediction or, given targets, the summed loss; and the last hidden activation."""
+    ) -> tuple[Prediction, float, recurrent.Steps]:
+        """The prediction or, given targets, the summed loss; and the last step's activity."""
         net = self._network(tuple(algebra.padded(state[name].T) for name in _WEIGHTS), context)
         steps, rows = _steps(state, 1), len(inputs) if targets is None else 0
         outputs, winners = np.empty((rows, len(steps.target)), np.float32), np.empty(rows, np.int32)
         streams = _stream(inputs), _stream(outputs[:0] if targets is None else targets)
         loss = recurrent.respond(net, steps, *streams, algebra.read_only(starts), outputs, winners)
         prediction = Prediction(outputs, winners if outputs.shape[1] > 1 else None)
-        return prediction, loss, steps.states[0, : len(net.W_context)]
+        return prediction, loss, steps
+
+
+def _one_step(inputs: NDArray[Any], targets: NDArray[Any], sizes: tuple[int, int]) -> Sequences:
+    return Sequences(inputs, targets, np.array([0, 1]), sizes)
 
 
 def _stream(array: NDArray[Any]) -> recurrent.Stream:

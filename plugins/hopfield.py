@@ -9,12 +9,11 @@ from pydantic import Field
 
 from hebblab.plugin import (
     Coding,
-    Epochs,
+    Epoch,
     Floats,
     Params,
     Patterns,
     Prediction,
-    Report,
     Review,
     Rule,
     State,
@@ -22,13 +21,27 @@ from hebblab.plugin import (
     kernel,
 )
 
-from . import hopfield_figures
+from . import hopfield_figures, sleep
 from .hopfield_recall import relax
 
 
 class HopfieldParams(Params):
-    learning: Literal["hebb", "storkey", "pseudoinverse"] = "hebb"
-    """How patterns are stored. The last two hold more patterns, and more alike ones."""
+    learning: Literal["hebb", "storkey", "pseudoinverse", "perceptron", "none"] = "hebb"
+    """How patterns are stored. After `hebb`, they hold more patterns, and more alike ones. With
+    `none` nothing is stored, so a run that continues another only dreams."""
+    singly: bool = False
+    """Store the patterns one after another, spread evenly over the run's epochs."""
+    learning_rate: float = Field(default=0.1, gt=0, le=1e6)
+    """The size of the `perceptron` rule's corrections, which go on until each margin is 1."""
+    max_passes: int = Field(default=1000, ge=1, le=100_000)
+    """The `perceptron` rule gives up after going through its patterns this many times."""
+    dreams: int = Field(default=0, ge=0, le=1_000_000)
+    """Unlearning: in each epoch, after any storing, weaken this many attractors."""
+    unlearning_rate: float = Field(default=0.01, gt=0, le=1e6)
+    """ε: how much each dream weakens its attractor."""
+    pseudo_items: int = Field(default=0, ge=0, le=10_000)
+    """Pseudorehearsal, for use with `from_run`: before storing, relax this many random states.
+    The attractors found are stored beside the new patterns. It suits the `perceptron` rule."""
     recall: Literal["asynchronous", "synchronous"] = "asynchronous"
     """Update the units one at a time in random order, or all at once."""
     max_sweeps: int = Field(default=1000, ge=1, le=10_000)
@@ -44,6 +57,7 @@ class Hopfield(Rule[HopfieldParams, Patterns]):
         hebb            ΔW = XᵀX / N
         storkey         ΔW = (x xᵀ − x hᵀ − h xᵀ + 2W) / N with h = W x, for each x in turn
         pseudoinverse   ΔW = X⁺X, the projection on the patterns
+        perceptron      ΔW = rate (e xᵀ + x eᵀ), where eᵢ = xᵢ if xᵢ hᵢ < 1, else 0; until all e = 0
 
     The second is Storkey's (1997), and the third is from Personnaz, Guyon and Dreyfus (1985).
     Recall starts from a cue s, and sweeps over the units until none would change:
@@ -53,6 +67,9 @@ class Hopfield(Rule[HopfieldParams, Patterns]):
     A unit with h = 0 keeps its value. An unknown unit starts at 0, and if tied becomes −1. Each
     sweep has its own random order, which is the same for every cue. The loss is the share of the
     patterns' bits that recall would change at once.
+
+    In a dream, a random state settles to s, and ΔW = −ε s sᵀ / N. Some dreams make an overloaded
+    memory's patterns stable, and too many erase them.
     """
 
     name = "hopfield"
@@ -79,18 +96,53 @@ class Hopfield(Rule[HopfieldParams, Patterns]):
     def state_bytes(self, inputs: int, outputs: int, patterns: int) -> int:
         # W, its copy in whole numbers, the states of a cycle, and the float64 arrays of an SVD.
         svd = 32 * patterns * inputs if self.params.learning == "pseudoinverse" else 0
-        return 8 * inputs**2 + self.params.max_sweeps * inputs + svd
+        p = self.params
+        outer = 8 * inputs**2 if p.dreams or p.learning == "perceptron" else 0
+        items = p.pseudo_items and 8 * (6 * p.pseudo_items + patterns) * inputs
+        return 8 * inputs**2 + p.max_sweeps * inputs + svd + outer + items
 
     def start(self, data: Patterns, rng: np.random.Generator) -> State:
         units = data.inputs.shape[1]
         return {"W": np.zeros((units, units), np.float32), "seed": rng.integers(2**63, size=1)}
 
-    def train(self, state: State, data: Patterns, epochs: Epochs) -> Report:
-        store = {"hebb": _hebb, "storkey": _storkey, "pseudoinverse": _pseudoinverse}
-        np.fill_diagonal(state["W"], 0)
-        store[self.params.learning](state["W"], data.inputs)
-        np.fill_diagonal(state["W"], 0)
-        return Report({"train_loss": np.array([self.loss(state, data)])}, settled=True)
+    @property
+    def presentation(self) -> Literal["given"] | None:
+        p = self.params
+        plain = not (p.singly or p.dreams or p.pseudo_items)
+        return "given" if plain and p.learning in ("hebb", "storkey") else None
+
+    def train_epoch(self, state: State, data: Patterns, epoch: Epoch) -> dict[str, float]:
+        p, W, rng = self.params, state["W"], epoch.rng()
+        np.fill_diagonal(W, 0)
+        if "pseudo_items" not in state:
+            state["pseudo_items"] = sleep.pseudo_items(W, p.pseudo_items, p.max_sweeps, rng)
+        items = state["pseudo_items"]
+        for X in self._due(data.inputs, epoch):
+            self._store(W, np.vstack([X, items]) if len(items) else X)
+        sleep.unlearn(W, p.dreams, p.unlearning_rate, p.max_sweeps, rng)
+        unstable = _unstable_bits(W, data.inputs)
+        metrics = {"train_loss": float(unstable.sum() / data.inputs.size)}
+        if p.dreams or p.singly:
+            return metrics | {"stable_patterns": float(np.count_nonzero(unstable == 0))}
+        return metrics | {"settled": True}
+
+    def _due(self, X: Floats, epoch: Epoch) -> list[Floats]:
+        """The batches of patterns to store in this epoch."""
+        if not self.params.singly:
+            return [] if epoch.index else [X]
+        first, end = (-(-len(X) * at // epoch.horizon) for at in (epoch.index, epoch.index + 1))
+        return [X[row : row + 1] for row in range(first, end)]
+
+    def _store(self, W: Floats, X: Floats) -> None:
+        p = self.params
+        if p.learning == "perceptron":
+            _perceptron(W, X, p.learning_rate, p.max_passes)
+        elif p.learning != "none":
+            {"hebb": _hebb, "storkey": _storkey, "pseudoinverse": _pseudoinverse}[p.learning](W, X)
+        np.fill_diagonal(W, 0)
+
+    def workings(self, state: State, pattern: Patterns) -> Mapping[str, Floats]:
+        return {"nets": state["W"] @ pattern.inputs[0]}
 
     def predict(self, state: State, data: Patterns) -> Prediction:
         p = self.params
@@ -162,6 +214,18 @@ def _pseudoinverse(W: Floats, X: Floats) -> None:
     for rows in _bands(W):
         # Without the rounding, noise would decide for a unit whose weights should all be 0.
         W[rows] += (basis[:, rows].T @ basis).round(12)
+
+
+def _perceptron(W: Floats, X: Floats, rate: float, max_passes: int) -> None:
+    for _ in range(max_passes):
+        corrected = False
+        for x in X:
+            if (weak := x * (W @ x) < 1).any():
+                change, corrected = np.outer(np.float32(rate) * x * weak, x), True
+                W += change + change.T
+                np.fill_diagonal(W, 0)
+        if not corrected:
+            return
 
 
 def _bands(W: Floats) -> Iterator[slice]:

@@ -48,7 +48,9 @@ def relax(
         ending.energy[:] /= n
         return ending
     # Other weights are scaled to fill an int32. A field within their rounding errors is a tie.
-    scale = 2.0**30 / max(np.abs(row).sum(dtype=np.float64) for row in W)
+    scale = 2.0**30 / max(
+        np.abs(band).sum(1, np.float64).max() for band in np.split(W, range(256, n, 256))
+    )
     outgoing = _zeros(n, np.int32)
     for first in range(0, n, _PAD):
         band = W[first : first + _PAD]

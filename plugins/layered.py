@@ -63,6 +63,10 @@ class Layout:
         units, inputs = patterns * self._units, patterns * self._rows[0][_WIDTH]
         return Activity(*(algebra.padded_zeros(size) for size in (units, units + inputs, units)))
 
+    def units(self, k: int) -> slice:
+        """Where layer k's units lie in the activity of one pattern."""
+        return slice(self._rows[k][_START], self._rows[k][_START] + self._rows[k][_UNITS])
+
     def pack(self, state: State, suffix: str = "") -> Floats:
         """Pack the arrays `W1`, `b1`, …, each with a suffix to its name."""
         packed = algebra.padded_zeros(self.size)

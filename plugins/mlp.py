@@ -9,25 +9,25 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from hebblab.plugin import (
+    BadInput,
     Coding,
-    Epochs,
+    Epoch,
     Floats,
     Patterns,
     Prediction,
     Problem,
-    Report,
     Review,
-    Rule,
     State,
     algebra,
     hookimpl,
 )
 
-from . import backprop, descent, layered, shallow, sparse_inputs
+from . import backprop, descent, growing, layered, rehearsal, shallow, sparse_inputs
+from .descending import AdaptingParams, Descending
 from .transfers import TransferParams, Transfers
 
 
-class MlpParams(TransferParams):
+class MlpParams(rehearsal.RehearsalParams, growing.GrowingParams, AdaptingParams, TransferParams):
     hidden: list[Annotated[int, Field(ge=1, le=100_000)]] = Field([32], max_length=100)
     """The units in each hidden layer, from the inputs up. An empty list means none."""
     batch_size: descent.BatchSize = 1
@@ -36,9 +36,11 @@ class MlpParams(TransferParams):
     """Plain gradient descent, or Adam."""
     momentum: float | None = Field(None, ge=0, lt=1)
     """The share of the last change that is made again: 0 by default. For Adam it is β₁, or 0.9."""
+    adapt_momentum: bool = False
+    """Under a bold driver, momentum falls and rises with the rate, up to the value given."""
 
 
-class Mlp(Rule[MlpParams, Patterns]):
+class Mlp(Descending[MlpParams, Patterns]):
     """Layers of units trained by backpropagation (Rumelhart, Hinton and Williams, 1986).
 
     With a₀ for the inputs, f for a layer's transfer function and δ for −∂loss/∂n:
@@ -60,6 +62,8 @@ class Mlp(Rule[MlpParams, Patterns]):
         super().__init__(params, problem)
         self.transfers = Transfers(params, problem)
         self.choose(momentum=0.9 if params.optimizer == "adam" else 0.0, **self.transfers.chosen)
+        self.momentum, self.adapts_momentum = self.params.momentum or 0.0, params.adapt_momentum
+        _check(params, self.rate_for_each_weight)
 
     @property
     def coding(self) -> Coding:
@@ -82,36 +86,49 @@ class Mlp(Rule[MlpParams, Patterns]):
 
     def state_bytes(self, inputs: int, outputs: int, patterns: int) -> int:
         sizes = [inputs, *self.params.hidden, outputs]
-        copies = 3 * (1 + len(self._memories)) + 2
+        p, copies = self.params, 3 * (1 + len(self._memories)) + 2 + self.adapting_copies
+        rehearsed = p.pseudo_items and 3 * p.pseudo_items + (2 * p.pseudo_each + 1) * patterns
         chunk = 3 * (layered.CHUNK + 16) * sum(map(algebra.width, sizes))
-        return 4 * (copies * layered.Layout(sizes).size + chunk + 12 * patterns)
+        return 4 * (
+            copies * layered.Layout(sizes).size
+            + chunk
+            + 12 * patterns
+            + rehearsed * (inputs + outputs + 1)
+        )
 
     def start(self, data: Patterns, rng: np.random.Generator) -> State:
         self.transfers.check_targets(data.targets)
         sizes = [data.inputs.shape[1], *self.params.hidden, data.targets.shape[1]]
         squares = descent.squared_lengths(data.inputs)
         self.choose(learning_rate=self._usual_rate(sizes, squares))
+        if self.params.pseudo_items:
+            self.choose(pseudo_inputs=rehearsal.usual_kind(data.inputs))
         state: State = {}
         for k, (senders, units) in enumerate(pairwise(sizes), 1):
             targets = data.targets if k == len(sizes) - 1 else None
-            layer = self.transfers.first_layer(
-                rng, units, senders, squares.mean() * (k == 1), targets
-            )
+            square, inputs = (squares.mean(), data.inputs) if k == 1 else (0.0, None)
+            layer = self.transfers.first_layer(rng, units, senders, square, targets, inputs)
             state[f"W{k}"], state[f"b{k}"] = layer
+        if self.params.grow_until is not None:
+            state[f"W{len(sizes) - 1}"][:, 1:] = 0
         return state | {n + m: np.zeros_like(w) for m in self._memories for n, w in state.items()}
 
-    def train(self, state: State, data: Patterns, epochs: Epochs) -> Report:
+    def descend(
+        self, state: State, data: Patterns, course: descent.Course, count: int
+    ) -> NDArray[np.float64]:
+        """A state of weights alone, with none of the optimiser's memories, takes plain steps."""
         p, (layout, net) = self.params, self._network(state)
-        momentum, inputs = p.momentum or 0.0, data.inputs.shape[1]
-        memories = [layout.pack(state, suffix) for suffix in self._memories]
+        inputs, hidden = data.inputs.shape[1], len(state["b1"])
+        suffixes = [suffix for suffix in self._memories if f"W1{suffix}" in state]
+        memories = [layout.pack(state, suffix) for suffix in suffixes]
         velocity = memories[0] if memories else algebra.padded_zeros(layout.size)
         lesson = backprop.Lesson(
             algebra.read_only(data.inputs),
             algebra.read_only(data.targets),
             np.arange(len(data), dtype=np.int32),
             self.transfers.loss,
-            descent.course(p, epochs, momentum),
-            np.empty(epochs.count),
+            course,
+            np.empty(count),
         )
         batch = descent.patterns_in_batch(p.batch_size, len(data))
         activity = layout.activity(min(batch, layered.CHUNK))
@@ -123,15 +140,54 @@ class Mlp(Rule[MlpParams, Patterns]):
                 sparse_inputs.lists(inputs * sparse),
             )
             backprop.by_batch(net, memory, activity, lesson, batch, downhill, lists)
-        elif shallow.fits([inputs, *p.hidden, data.targets.shape[1]], net.output):
-            shallow.by_pattern(net, velocity, activity, lesson, shallow.room(p.hidden[0]))
+        elif len(p.hidden) == 1 and shallow.fits(
+            [inputs, hidden, data.targets.shape[1]], net.output
+        ):
+            shallow.by_pattern(net, velocity, activity, lesson, shallow.room(hidden))
         else:
             sparse = sparse and not p.weight_decay  # decay moves every weight at every step
-            idle = sparse_inputs.idle(inputs * sparse, len(data) * sparse, momentum)
+            idle = sparse_inputs.idle(inputs * sparse, len(data) * sparse, course.momentum)
             backprop.by_pattern(net, velocity, activity, lesson, idle)
-        for packed, suffix in zip([net.weights, *memories], ["", *self._memories], strict=True):
+        for packed, suffix in zip([net.weights, *memories], ["", *suffixes], strict=True):
             layout.unpack(packed, state, suffix)
-        return Report({"train_loss": lesson.losses})
+        return lesson.losses
+
+    @property
+    def epoch_by_epoch(self) -> bool:
+        p = self.params
+        return super().epoch_by_epoch or p.pseudo_items > 0 or p.grow_until is not None
+
+    def prepared(self, state: State, data: Patterns, epoch: Epoch) -> tuple[State, Patterns]:
+        p = self.params
+        if p.pseudo_items:
+            rng = epoch.rng()
+            if "pseudo_inputs" not in state:
+                probes = rehearsal.probes(p, data.inputs.shape[1], rng)
+                state["pseudo_targets"] = self.predict(state, probes).outputs
+                state["pseudo_inputs"] = probes.inputs
+            items = Patterns(state["pseudo_inputs"], state["pseudo_targets"])
+            data = rehearsal.mixed(data, items, p.pseudo_each, rng)
+        return state if p.grow_until is None else growing.grown(state, len(p.hidden) + 1), data
+
+    def train_epoch(self, state: State, data: Patterns, epoch: Epoch) -> dict[str, float]:
+        p, metrics = self.params, super().train_epoch(state, data, epoch)
+        if p.grow_until is not None:
+            loss = metrics["train_loss"]
+            metrics["hidden_units"] = growing.consider(state, p, p.hidden[-1], epoch.index, loss)
+        return metrics
+
+    def workings(self, state: State, pattern: Patterns) -> Mapping[str, Floats]:
+        layout, net = self._network(state)
+        activity, found = layout.activity(1), {}
+        given = algebra.read_only(pattern.inputs), algebra.read_only(pattern.targets)
+        nothing = np.empty((0, 0), np.float32), np.empty(0, np.int32)
+        layered.respond(net, activity, *given, self.transfers.loss, *nothing)
+        names = {k: f"{layer}_" for k, layer in enumerate(self.layers, 1)} | {net.depth: ""}
+        for k, name in names.items():
+            found[f"{name}nets"] = activity.nets[layout.units(k)]
+            found[f"{name}outputs"] = activity.outputs[layout.units(k)]
+        found["errors"], deltas = pattern.targets[0] - found["outputs"], self.deltas(state, pattern)
+        return found | {f"{names[k]}deltas": deltas[f"b{k}"] for k in reversed(names)}
 
     def predict(self, state: State, data: Patterns) -> Prediction:
         outputs = np.empty((len(data), len(state[f"b{len(self.layers) + 1}"])), np.float32)
@@ -192,6 +248,20 @@ class Mlp(Rule[MlpParams, Patterns]):
         activity = layout.activity(min(len(inputs), layered.CHUNK))
         given = algebra.read_only(inputs), algebra.read_only(targets)
         return layered.respond(net, activity, *given, self.transfers.loss, outputs, winners)
+
+
+def _check(p: MlpParams, rate_for_each_weight: bool) -> None:
+    """Refuse options that do not go together."""
+    if rate_for_each_weight and (p.momentum or p.optimizer == "adam"):
+        field = "params.optimizer" if p.optimizer == "adam" else "params.momentum"
+        raise BadInput(field, f"has no part in {p.adaptation}'s steps. Leave it out.")
+    if p.adapt_momentum and not (
+        p.adaptation == "bold_driver" and p.momentum and p.optimizer == "sgd"
+    ):
+        needs = "adaptation 'bold_driver', optimizer 'sgd' and a momentum"
+        raise BadInput("params.adapt_momentum", f"needs {needs}. Set those, or leave it out.")
+    if p.grow_until is not None and not p.hidden:
+        raise BadInput("params.hidden", "has no layer to grow. Give its most units, such as [16].")
 
 
 @hookimpl

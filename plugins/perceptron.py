@@ -1,6 +1,6 @@
 """Rosenblatt's perceptron."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -9,15 +9,16 @@ from pydantic import Field
 
 from hebblab.plugin import (
     Coding,
+    Epoch,
     Epochs,
     Floats,
-    Params,
     Patterns,
     Prediction,
     Problem,
     Report,
     Rule,
     State,
+    Update,
     algebra,
     chance,
     hookimpl,
@@ -25,12 +26,12 @@ from hebblab.plugin import (
     primitive,
 )
 
-from . import single_layer, survivors
+from . import first_weights, single_layer, survivors
 from .single_layer import Layer
 from .survivors import Examples, Keeper
 
 
-class PerceptronParams(Params):
+class PerceptronParams(first_weights.FirstWeightsParams):
     learning_rate: float = Field(1.0, gt=0, le=1e6)
     """The size of a correction. From zero weights and with no margin, it only scales them."""
     shuffle: bool = True
@@ -62,9 +63,11 @@ class Perceptron(Rule[PerceptronParams, Patterns]):
 
     name = "perceptron"
     Params = PerceptronParams
+    prunable = True
 
     def __init__(self, params: PerceptronParams, problem: Problem) -> None:
         super().__init__(params, problem)
+        first_weights.check(params)
         typed = problem.targets == "units"
         self.choose(coding="bipolar" if typed and problem.levels[0] < 0 else "binary")
         off = -1.0 if self.params.coding == "bipolar" else 0.0
@@ -86,7 +89,7 @@ class Perceptron(Rule[PerceptronParams, Patterns]):
         return 4 * (10 * (outputs * (algebra.width(inputs) + 1)) + patterns)
 
     def start(self, data: Patterns, rng: np.random.Generator) -> State:
-        state = single_layer.zeros(data)
+        state = single_layer.start(self.params, self.params.bias, data, rng)
         return state | survivors.start(self.params.variant, state)
 
     def train(self, state: State, data: Patterns, epochs: Epochs) -> Report:
@@ -116,6 +119,25 @@ class Perceptron(Rule[PerceptronParams, Patterns]):
         else:
             wrong = (nets >= 0) != on
         return float(wrong.any(axis=1).mean())
+
+    @property
+    def learning_weights(self) -> tuple[str, ...]:
+        return ("W", "b") if self.params.variant == "plain" else ("W_current", "b_current")
+
+    def updates(self, state: State, data: Patterns, epoch: Epoch) -> Iterator[Update]:
+        """The variants make the plain rule's updates, and differ only in what they serve."""
+        if epoch.index == 0:
+            state |= survivors.start(self.params.variant, state)
+        plain = Perceptron(self.params.model_copy(update={"variant": "plain"}), self.problem)
+        return Rule.updates(plain, self._current(state), data, epoch)
+
+    def workings(self, state: State, pattern: Patterns) -> Mapping[str, Floats]:
+        current = self._current(state)
+        nets = single_layer.nets(current, pattern.inputs)[0]
+        return {"nets": nets, **super().workings(current, pattern)}
+
+    def _current(self, state: State) -> State:
+        return {role: state[name] for role, name in zip("Wb", self.learning_weights, strict=True)}
 
     @property
     def _dead_zone(self) -> bool:

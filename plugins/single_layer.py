@@ -6,6 +6,9 @@ import numpy as np
 
 from hebblab.plugin import Floats, Patterns, State, algebra, kernel, primitive
 
+from . import first_weights
+from .first_weights import FirstWeightsParams
+
 WEIGHTS = {"W": ("outputs", "inputs"), "b": ("outputs",)}
 
 
@@ -20,6 +23,15 @@ def zeros(data: Patterns) -> State:
     """A state whose weights and biases are all 0."""
     inputs, outputs = data.inputs.shape[1], data.targets.shape[1]
     return {"W": np.zeros((outputs, inputs), np.float32), "b": np.zeros(outputs, np.float32)}
+
+
+def start(p: FirstWeightsParams, bias: bool, data: Patterns, rng: np.random.Generator) -> State:
+    """The first weights and biases, which are 0 unless the settings say otherwise."""
+    state = zeros(data)
+    if p.init or p.init_range:
+        state["W"], b = first_weights.drawn(p, rng, state["W"].shape, data.inputs)
+        state["b"] += b * bias
+    return state
 
 
 def nets(state: State, inputs: Floats) -> Floats:

@@ -81,6 +81,7 @@ class Som(Codebook[SomParams]):
     figures = som_figures.figures
     variants = ({}, {"mode": "batch"})
     tuning = ({"rows": 2, "cols": 2}, {"rows": 2, "cols": 3})
+    schedules_by_update = True
 
     def __init__(self, params: SomParams, problem: Problem) -> None:
         super().__init__(params, problem)
@@ -112,6 +113,10 @@ class Som(Codebook[SomParams]):
     @property
     def layers(self) -> Mapping[str, int]:
         return {"units": self.params.rows * self.params.cols}
+
+    @property
+    def presentation(self) -> Literal["shuffled", "given"] | None:
+        return super().presentation if self.params.mode == "online" else None
 
     @cached_property
     def places(self) -> Doubles:

@@ -7,13 +7,14 @@ from pydantic import Field
 
 from hebblab.plugin import BadInput, Coding, Floats, Problem, activations
 
+from . import first_weights
 from .descent import DescentParams
 
 _Number = Annotated[float, Field(ge=-1e12, le=1e12)]
 _Corner = tuple[_Number, _Number]
 
 
-class TransferParams(DescentParams):
+class TransferParams(first_weights.FirstWeightsParams, DescentParams):
     activation: activations.UnitName = "logistic"
     """The hidden units' transfer function."""
     output_activation: activations.Name | None = None
@@ -24,14 +25,13 @@ class TransferParams(DescentParams):
     """By default `cross_entropy` for softmax outputs and default logistic ones, else `squared`."""
     error_tolerance: float = Field(0.0, ge=0, le=1e12)
     """An output's error counts as 0 when it is smaller than this."""
-    init_range: float | None = Field(None, ge=0, le=1e6)
-    """The first weights and biases are uniform within ± this. By default it suits each layer."""
 
 
 class Transfers:
     """The settings, with their defaults chosen for a problem, in the form that kernels take."""
 
     def __init__(self, p: TransferParams, problem: Problem) -> None:
+        first_weights.check(p)
         output = p.output_activation or _usual_output(p, problem)
         (left, low), (right, high) = p.ramp_corners
         if left >= right or low >= high:
@@ -121,12 +121,16 @@ class Transfers:
         senders: int,
         squares: float = 0.0,
         targets: Floats | None = None,
+        inputs: Floats | None = None,
     ) -> tuple[Floats, Floats]:
         """A layer's first weights and biases.
 
-        `squares` is the mean ‖x‖² of the data, if it receives them. Only outputs have `targets`.
+        If it receives `inputs`, `squares` is their mean ‖x‖². Only outputs have `targets`.
         """
         p = self._params
+        if p.init:
+            first = first_weights.drawn(p, rng, (units, senders), inputs, hidden=targets is None)
+            return first[0], first[1] if p.bias else np.zeros(units, np.float32)
         gain = 2 if targets is None and self.hidden.kind == activations.LOGISTIC else 1
         # Large inputs get small weights, or every unit would start saturated.
         usual = gain * (3 / max(senders, squares)) ** 0.5, gain * (3 / senders) ** 0.5

@@ -7,34 +7,32 @@ from numpy.typing import NDArray
 
 from hebblab.plugin import (
     Coding,
-    Epochs,
     Floats,
     Patterns,
     Problem,
-    Report,
     Review,
-    Rule,
     State,
     algebra,
     hookimpl,
     kernel,
 )
 
-from . import descent, single_layer, widrow_hoff_figures
+from . import descent, first_weights, single_layer, widrow_hoff_figures
+from .descending import AdaptingParams, Descending
 from .single_layer import Layer
 
 _SMALLEST_SQUARE = 1e-12
 """Normalising divides by no less than this, so that an input of all zeros is harmless."""
 
 
-class WidrowHoffParams(descent.DescentParams):
+class WidrowHoffParams(first_weights.FirstWeightsParams, AdaptingParams):
     batch_size: descent.BatchSize = 1
     """The patterns in each update: 1, a larger number, or `all`. A batch uses the mean change."""
     normalized: bool = False
     """Normalised LMS: divide each pattern's change by ‖x‖², so that rates below 2 are stable."""
 
 
-class WidrowHoff(Rule[WidrowHoffParams, Patterns]):
+class WidrowHoff(Descending[WidrowHoffParams, Patterns]):
     """Linear units that descend the squared error (Widrow and Hoff, 1960).
 
     For inputs x and targets t, from W = 0 and b = 0:
@@ -56,6 +54,7 @@ class WidrowHoff(Rule[WidrowHoffParams, Patterns]):
 
     def __init__(self, params: WidrowHoffParams, problem: Problem) -> None:
         super().__init__(params, problem)
+        first_weights.check(params)
         self.choose(schedule="constant")
 
     @property
@@ -71,33 +70,43 @@ class WidrowHoff(Rule[WidrowHoffParams, Patterns]):
         return single_layer.WEIGHTS
 
     def state_bytes(self, inputs: int, outputs: int, patterns: int) -> int:
-        return 4 * (5 * outputs * (algebra.width(inputs) + 1) + 400 * inputs + 8 * patterns)
+        return 4 * (
+            (5 + self.adapting_copies) * outputs * (algebra.width(inputs) + 1)
+            + 400 * inputs
+            + 8 * patterns
+        )
 
     def start(self, data: Patterns, rng: np.random.Generator) -> State:
         if self.params.learning_rate is None:
             share = 0.5 if self._batch(data) == len(data) else 0.1
             rate = float(f"{share * self.stable_rate(data):.6g}")
             self.choose(learning_rate=min(rate, descent.HIGHEST_RATE))
-        return single_layer.zeros(data)
+        return single_layer.start(self.params, self.params.bias, data, rng)
 
-    def train(self, state: State, data: Patterns, epochs: Epochs) -> Report:
-        losses = np.empty(epochs.count)
+    def descend(
+        self, state: State, data: Patterns, course: descent.Course, count: int
+    ) -> NDArray[np.float64]:
+        losses = np.empty(count)
         with algebra.working_copies(state["W"], state["b"]) as (W, b):
             _train(
                 Layer(W, b),
                 Layer(algebra.padded_zeros(*W.shape), algebra.padded_zeros(*b.shape)),
                 algebra.read_only(data.inputs),
                 algebra.read_only(data.targets),
-                descent.course(self.params, epochs),
+                course,
                 self._batch(data),
                 self.params.normalized,
                 np.arange(len(data), dtype=np.int32),
                 losses,
             )
-        return Report({"train_loss": losses})
+        return losses
 
     def predict(self, state: State, data: Patterns) -> Floats:
         return single_layer.nets(state, data.inputs)
+
+    def workings(self, state: State, pattern: Patterns) -> Mapping[str, Floats]:
+        found = super().workings(state, pattern)
+        return {"nets": found["outputs"], **found}
 
     def loss(self, state: State, data: Patterns) -> float:
         errors = data.targets - self.predict(state, data)
@@ -106,7 +115,8 @@ class WidrowHoff(Rule[WidrowHoffParams, Patterns]):
     def review(self, state: State, data: Patterns) -> Review:
         rate, limit = self.params.learning_rate or 0.0, self.stable_rate(data)
         notice = f"The learning rate {rate:g} is above {limit:.4g}, the largest stable rate."
-        return Review({"largest_stable_rate": limit}, (notice,) if rate > limit else ())
+        unstable = rate > limit and self.params.adaptation == "none"
+        return Review({"largest_stable_rate": limit}, (notice,) if unstable else ())
 
     def advice(self, data: Patterns) -> str:
         return (

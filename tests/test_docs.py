@@ -11,7 +11,15 @@ from hebblab.settings import Limits, Settings
 from support.labs import Embedded
 
 ROOT = Path(__file__).parents[1]
-PAGES = ["README.md", "docs/runs.md", "docs/figures.md", "docs/studies.md", "docs/interfaces.md"]
+PAGES = [
+    "README.md",
+    "docs/runs.md",
+    "docs/training.md",
+    "docs/arithmetic.md",
+    "docs/figures.md",
+    "docs/studies.md",
+    "docs/interfaces.md",
+]
 
 
 @pytest.fixture(scope="module")

@@ -8,6 +8,7 @@ import click
 import hebblab
 from hebblab.cli import (
     accounts,
+    arithmetic,
     datasets,
     figures,
     groups,
@@ -59,6 +60,7 @@ for module in (
     studies,
     predicting,
     figures,
+    arithmetic,
     datasets,
     rules,
     accounts,

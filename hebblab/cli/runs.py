@@ -85,10 +85,11 @@ def label(work_id: str, tags: tuple[str, ...], untag: tuple[str, ...], **texts: 
 @click.command()
 @one_run
 @click.option("-o", "--output", type=click.File("wb"), help="[default: RUN.npz]")
-def weights(run_id: str, output: IO[bytes] | None) -> None:
+@click.option("--epoch", type=int, help="Replay the run, for its weights at the end of this epoch.")
+def weights(run_id: str, output: IO[bytes] | None, epoch: int | None) -> None:
     """Download a run's weights as an .npz file."""
     run = hebblab.Client().run(run_id)
-    content = run.weights_file()
+    content = run.weights_file(epoch)
     with output or click.open_file(f"{run_id}.npz", "wb") as file:
         file.write(content)
         click.echo(f"Saved {file.name}.", err=True)

@@ -141,7 +141,7 @@ def train(
             save(result, [one["name"] for one in result.figures()], figures)
     if weights:
         weights.write(npz(result.weights))
-    shown = {field.name for field in fields(result)} - {"checkpoint", "registry", "subject"}
+    shown = {field.name for field in fields(result)} - {"checkpoint", "registry", "subject", "plan"}
     print_run({name: value for name, value in vars(result).items() if name in shown}, as_json)
 
 

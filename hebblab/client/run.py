@@ -16,6 +16,12 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 
+def _arrays(npz: bytes) -> dict[str, "NDArray[Any]"]:
+    import numpy as np
+
+    return dict(np.load(io.BytesIO(npz), allow_pickle=False))
+
+
 class Run(Work):
     route = "runs"
 
@@ -45,14 +51,22 @@ class Run(Work):
         path = self._path + path_of("figures", f"{name}.json")
         return Drawn(self._connection.json("GET", path, theme=theme))
 
-    def weights_file(self) -> bytes:
-        """The weights, as the contents of an `.npz` file."""
-        return self._connection.send("GET", f"{self._path}/weights").content
+    def weights_file(self, epoch: int | None = None) -> bytes:
+        """The weights that are served, or those of an epoch, as the contents of an `.npz` file."""
+        path, query = ("weights", {}) if epoch is None else ("replay/weights", {"epoch": epoch})
+        return self._connection.send("GET", f"{self._path}/{path}", query=query).content
 
     def weights(self) -> dict[str, "NDArray[Any]"]:
-        import numpy as np
+        return _arrays(self.weights_file())
 
-        return dict(np.load(io.BytesIO(self.weights_file()), allow_pickle=False))
+    def weights_at(self, epoch: int) -> dict[str, "NDArray[Any]"]:
+        """The weights at the end of an epoch, by replaying. With 0, the initial ones."""
+        return _arrays(self.weights_file(epoch))
+
+    def arithmetic(self, **excerpt: Any) -> dict[str, Any]:
+        """The working of `count` updates, from update `first` of an `epoch`, by replaying."""
+        sheet: dict[str, Any] = self._connection.json("GET", f"{self._path}/arithmetic", **excerpt)
+        return sheet
 
     def predict(
         self, inputs: Any, params: Mapping[str, Any] | None = None, **options: Any

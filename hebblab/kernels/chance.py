@@ -15,6 +15,7 @@ class Purpose(IntEnum):
     WEIGHTS = 1
     ORDER = 2
     NOISE = 3
+    INPUT_NOISE = 4
 
 
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)

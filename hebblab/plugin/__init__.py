@@ -6,7 +6,7 @@ from hebblab.errors import BadInput, TooLarge, choices, listing
 from hebblab.kernels import activations, algebra, chance, prototypes, schedules
 from hebblab.kernels.compiling import kernel, primitive
 from hebblab.plugin import charts, limits
-from hebblab.plugin.epochs import Epoch, Epochs, Report
+from hebblab.plugin.epochs import Epoch, Epochs, Report, Update
 from hebblab.plugin.hooks import API_VERSION, hookimpl
 from hebblab.plugin.material import (
     Coding,
@@ -60,6 +60,7 @@ __all__ = [
     "Task",
     "TooLarge",
     "Units",
+    "Update",
     "World",
     "activations",
     "algebra",

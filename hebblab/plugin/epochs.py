@@ -1,13 +1,15 @@
 """The stretch of a run that a rule is asked to train, and what it reports back."""
 
 import inspect
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hebblab.kernels import chance, schedules
+from hebblab.plugin.material import Patterns
 
 
 @dataclass(frozen=True)
@@ -57,3 +59,12 @@ class Report:
 
     metrics: Mapping[str, NDArray[np.float64]]
     settled: bool = False
+
+
+class Update(NamedTuple):
+    """One pattern's turn in an epoch. Calling `learn` makes its change to the state."""
+
+    row: int | None
+    """The pattern's place in the training data, or `None` if the rule made it up."""
+    pattern: Patterns
+    learn: Callable[[], object]

@@ -1,17 +1,27 @@
 """The contract between hebblab and a learning rule."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from math import prod
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from hebblab.errors import BadInput
-from hebblab.plugin.epochs import Epoch, Epochs, Report
-from hebblab.plugin.material import Coding, Floats, Material, Problem, Sequences, Targets, Task
+from hebblab.plugin.epochs import Epoch, Epochs, Report, Update
+from hebblab.plugin.material import (
+    Coding,
+    Floats,
+    Material,
+    Patterns,
+    Problem,
+    Sequences,
+    Targets,
+    Task,
+)
 from hebblab.plugin.scene import Figure, Scene
 
 State = dict[str, NDArray[Any]]
@@ -78,6 +88,10 @@ class Rule(Generic[P, D]):
     """The layers that gain or lose units. For these, `layers` gives the most there can be."""
     predict_params: ClassVar[tuple[str, ...]] = ()
     """The settings that affect only predicting, which a request to predict may change."""
+    prunable: ClassVar[bool] = False
+    """Its units weigh and sum their inputs, so a weight of 0 is no connection."""
+    schedules_by_update: ClassVar[bool] = False
+    """Its schedules move on with every pattern, and not only with every epoch."""
     variants: ClassVar[tuple[Mapping[str, Any], ...]] = ({},)
     """Settings that between them reach every kernel. Workers compile these ahead of need."""
     tuning: ClassVar[tuple[Mapping[str, Any], ...]] = ()
@@ -204,6 +218,53 @@ class Rule(Generic[P, D]):
     def advice(self, data: D) -> str:
         """What to try after a run has diverged."""
         return "Lower the learning rate, or scale the inputs."
+
+    # Showing the arithmetic. The defaults suit most rules that learn a pattern at a time.
+
+    @property
+    def presentation(self) -> Literal["shuffled", "given"] | None:
+        """The order in which it learns patterns one at a time, or `None` if it does not.
+
+        By default, the settings `shuffle` and `batch_size` say, and without them it is shuffled.
+        """
+        if (
+            self.problem.task in ("sequence", "control")
+            or dict(self.params).get("batch_size", 1) != 1
+        ):
+            return None
+        return "shuffled" if dict(self.params).get("shuffle", True) else "given"
+
+    @property
+    def learning_weights(self) -> tuple[str, ...]:
+        """The arrays of the state that updates change: by default, the weights."""
+        return tuple(self.weights)
+
+    def updates(self, state: State, data: D, epoch: Epoch) -> Iterator[Update]:
+        """An epoch's updates in order. By default, each is `train` on data of one pattern."""
+        assert isinstance(data, Patterns)
+        count = len(data)
+        order = epoch.order(count) if self.presentation == "shuffled" else np.arange(count)
+        for position, row in enumerate(order.tolist()):
+            pattern: Any = Patterns(data.inputs[row : row + 1], data.targets[row : row + 1])
+            now, horizon = epoch.index, epoch.horizon
+            if self.schedules_by_update:
+                now, horizon = now * count + position, horizon * count
+            turn = Epochs(now, 1, horizon, epoch.seed)
+            yield Update(row, pattern, partial(self.train, state, pattern, turn))
+
+    def workings(self, state: State, pattern: Patterns) -> Mapping[str, NDArray[Any]]:
+        """What is worked out for one pattern before it is learnt, by name and in order.
+
+        By default: the outputs, and their errors or else the winner.
+        """
+        answer = self.predict(state, pattern)  # type: ignore[arg-type]
+        answer = answer if isinstance(answer, Prediction) else Prediction(answer)
+        outputs = answer.outputs[0]
+        if pattern.targets.size:
+            return {"outputs": outputs, "errors": pattern.targets[0] - outputs}
+        return {"outputs": outputs} | (
+            {} if answer.winners is None else {"winner": answer.winners[0]}
+        )
 
 
 AnyRule = Rule[Any, Any]

@@ -27,7 +27,9 @@ NUMBER_COLUMNS: dict[str, Any] = {
     "train_seconds": Run.train_seconds,
     "data.fold": Run.fold,
 }
-SETTING = re.compile(r"(params|data|stop|initial_weights)(\.\w+)+|epochs|from_run", re.ASCII)
+SETTING = re.compile(
+    r"(params|data|stop|prune|initial_weights)(\.\w+)+|epochs|input_noise|from_run", re.ASCII
+)
 _TEST = re.compile(rf"\s*([\w.]+)\s*({'|'.join(COMPARISONS)})=?\s*(.+?)\s*")
 
 

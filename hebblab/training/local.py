@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from hebblab import sources
@@ -20,10 +21,12 @@ from hebblab.figures.scene import Subject
 from hebblab.plugin import ReadOptions, State
 from hebblab.registry import Registry, installed
 from hebblab.spreadsheets import Predictions, csv_text
+from hebblab.training.arithmetic import Excerpt, arithmetic
 from hebblab.training.checkpoint import Checkpoint
 from hebblab.training.loop import Metrics, joined
 from hebblab.training.plan import Memo, Plan, plan_run
 from hebblab.training.predicting import Question, answer, answer_file
+from hebblab.training.replaying import History, weights_at
 from hebblab.training.run import Training
 from hebblab.training.spec import RunSpec
 from hebblab.validation import parse
@@ -85,6 +88,19 @@ class Result(Trained):
     checkpoint: Checkpoint = field(repr=False)
     registry: Registry = field(repr=False)
     subject: Subject = field(repr=False)
+    plan: Plan = field(repr=False)
+
+    def arithmetic(self, **excerpt: Any) -> dict[str, Any]:
+        """The working of `count` updates, from update `first` of an `epoch`, by replaying."""
+        return arithmetic(self.plan, self._history, Excerpt.model_validate(excerpt))
+
+    def weights_at(self, epoch: int) -> State:
+        """The weights at the end of an epoch, by replaying. With 0, the initial ones."""
+        return weights_at(self.plan, self._history, epoch)
+
+    @property
+    def _history(self) -> History:
+        return History(self.metrics.get("train_loss", np.empty(0)), self.provenance)
 
 
 def train(
@@ -136,6 +152,7 @@ def trained(
         checkpoint=checkpoint,
         registry=registry,
         subject=Subject(registry, checkpoint, plan.resolved(), *recorded, find),
+        plan=plan,
     )
 
 

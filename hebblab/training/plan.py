@@ -44,6 +44,7 @@ class Plan:
         spec = self.spec
         optional = {
             "stop": spec.stop.model_dump(exclude_none=True),
+            **spec.model_dump(include={"input_noise", "prune"}),
             **spec.model_dump(include={"name", "tags", "initial_weights", "from_run"}),
         }
         return {
@@ -57,7 +58,7 @@ class Plan:
     def memory(self) -> int:
         """The bytes that training needs: the patterns, the state, and the host's copies of it."""
         state = self.rule.state_bytes(*self.data.sizes, self.data.rows["train"])
-        return self.data.nbytes + 3 * state
+        return self.data.nbytes * (2 if self.spec.input_noise else 1) + 3 * state
 
 
 def plan_run(
@@ -89,6 +90,7 @@ def plan_run(
     if memo is not None and len(memo) < 20:
         memo[key] = data
     _check_stop(spec.stop, data)
+    _check_options(spec, rule, data)
     given = {}
     for name, array in (parent.weights if parent else {}).items():
         given[name] = _fitted("from_run", name, array, rule, data)
@@ -109,6 +111,16 @@ def _check_stop(stop: Stop, data: DataPlan) -> None:
         raise BadInput(
             "stop.accuracy", f"this {data.problem.task} task has no accuracy. Use stop.loss."
         )
+
+
+def _check_options(spec: RunSpec, rule: AnyRule, data: DataPlan) -> None:
+    if spec.input_noise and (rule.coding.inputs != "real" or data.encoding.symbolic):
+        kind = "symbols" if data.encoding.symbolic else f"{rule.coding.inputs} inputs"
+        fault = f"{spec.rule} takes {kind} here, to which noise cannot be added."
+        raise BadInput("input_noise", f"{fault} Leave it out.")
+    if spec.prune and not rule.prunable:
+        fault = f"in {spec.rule}, a weight of 0 is not a connection that has been cut."
+        raise BadInput("prune", f"{fault} Leave it out.")
 
 
 def _fitted(field: str, name: str, values: Any, rule: AnyRule, data: DataPlan) -> Floats:

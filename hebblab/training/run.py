@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 
 from hebblab.data.scores import confusion, score
-from hebblab.plugin import State
+from hebblab.plugin import Material, State
+from hebblab.training.advice import too_few_patterns
 from hebblab.training.checkpoint import Checkpoint, Header
 from hebblab.training.loop import Loop
 from hebblab.training.plan import Plan
 from hebblab.training.predicting import predicted
 from hebblab.training.provenance import cpu, provenance
+from hebblab.training.pruning import pruned
 
 
 def outline(plan: Plan, *notices: str) -> dict[str, Any]:
@@ -22,6 +24,14 @@ def outline(plan: Plan, *notices: str) -> dict[str, Any]:
         "provenance": provenance(plan),
         "notices": [*plan.data.notices, *notices],
     }
+
+
+def loop_for(plan: Plan, data: Material, **watching: Any) -> Loop:
+    """A plan's loop, with all that decides the course of its weights."""
+    given, noise = plan.given, plan.spec.input_noise
+    return Loop(
+        plan.rule, data, epochs=plan.epochs, seed=plan.seed, given=given, noise=noise, **watching
+    )
 
 
 class Training:
@@ -36,13 +46,10 @@ class Training:
         if plan.spec.stop.accuracy is not None:
             self._watched.append("train")
         unset = [name for name, value in plan.rule.params if value is None]
-        self.loop = Loop(
-            plan.rule,
+        self.loop = loop_for(
+            plan,
             self.parts["train"].data,
-            epochs=plan.epochs,
-            seed=plan.seed,
             stop=plan.spec.stop,
-            given=plan.given,
             watch=partial(self._scores, self._watched) if self._watched else None,
         )
         self.from_data = [name for name in unset if getattr(plan.rule.params, name) is not None]
@@ -113,6 +120,10 @@ class Training:
                 return results
         state = self.loop.served
         with np.errstate(all="ignore"):
+            if self.plan.spec.prune and self.ended:
+                state, counts = pruned(rule, state, self.plan.spec.prune, self._merit)
+                self.loop.best = state
+                results["summary"] |= counts
             review = rule.review(state, train)
             # The host's scores come last, so that a rule cannot report its own in their place.
             results["summary"] |= {name: float(value) for name, value in review.scores.items()}
@@ -122,7 +133,14 @@ class Training:
                 if table := confusion(self.plan.data.encoding, self.parts[name], predict):
                     results["confusion"][name] = table
         results["notices"] += review.notices
+        results["notices"] += too_few_patterns(self.plan, state, results["summary"])
         return results
+
+    def _merit(self, state: State) -> float:
+        """The score that pruning must keep. It is never taken on the test data."""
+        part = self.parts.get("validation", self.parts["train"])
+        found = score(self.plan.data.encoding, part, partial(predicted, self.plan.rule, state))
+        return found.get("accuracy", found.get("r2", -found.get("mse", 0.0)))
 
     def _scores(self, names: list[str], state: State) -> dict[str, float]:
         rule = self.plan.rule

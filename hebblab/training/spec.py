@@ -6,6 +6,7 @@ from pydantic import Field
 
 from hebblab.data.spec import DataSpec
 from hebblab.training.loop import Stop
+from hebblab.training.pruning import Prune
 from hebblab.validation import Input, Name, Notes, Tags
 
 
@@ -18,6 +19,10 @@ class RunSpec(Input):
     """The rule's settings."""
     data: DataSpec
     stop: Stop = Field(default_factory=Stop)
+    input_noise: float = Field(default=0.0, ge=0, le=1e6)
+    """The deviation of Gaussian noise that is added to the scaled inputs, afresh in each epoch."""
+    prune: Prune | None = None
+    """After training, cut the weakest units and weights until the score would drop."""
     epochs: int | None = Field(default=None, ge=0, le=10**9)
     """Exactly this many, unless `stop` ends the run or the rule has nothing left to change."""
     seed: int | None = Field(default=None, ge=0, lt=2**53)

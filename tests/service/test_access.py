@@ -57,6 +57,10 @@ RUN_ROUTES = {
     "PUT /runs/{run_id}/sharing": (owner_alone, {}),
     "DELETE /runs/{run_id}": (owner_alone, None),
 }
+REPLAY_ROUTES = dict.fromkeys(
+    ["GET /runs/{run_id}/arithmetic?count=1", "GET /runs/{run_id}/replay/weights?epoch=1"]
+)
+"""These need the run's dataset too."""
 STUDY_ROUTES = {
     "GET /studies/{study_id}": (READERS.get, None),
     "GET /studies/{study_id}/comparison": (READERS.get, None),
@@ -152,7 +156,8 @@ def test_the_tables_cover_every_route(lab):
     paths = lab.http_as(None).get("/openapi.json").json()["paths"]
     routes = {f"{m.upper()} {p.removeprefix('/api/v1')}" for p in paths for m in paths[p]}
     walked = {
-        route.split("?")[0] for route in RUN_ROUTES | STUDY_ROUTES | DATASET_ROUTES | OTHER_ROUTES
+        route.split("?")[0]
+        for route in RUN_ROUTES | REPLAY_ROUTES | STUDY_ROUTES | DATASET_ROUTES | OTHER_ROUTES
     }
     assert routes == walked | OPEN_ROUTES
 
@@ -172,6 +177,17 @@ def test_who_may_do_what_with_a_run(cast, state):
         assert found == expected(state), route
         if route.startswith("PUT"):
             run.share(**audience(cast, state))
+
+
+def test_a_replay_needs_both_the_run_and_its_dataset(cast):
+    dataset = small_dataset(cast.owner)
+    run = cast.owner.train({"rule": "perceptron", "data": {"dataset": dataset}, "epochs": 1})
+    for of_run, of_data in ("everyone", "private"), ("private", "everyone"), ("everyone", "group"):
+        run.share(**audience(cast, of_run))
+        cast.owner.share_dataset(dataset, **audience(cast, of_data))
+        narrower = of_run if of_data == "everyone" else of_data
+        for route in REPLAY_ROUTES:
+            assert answers(cast, route, None, run_id=run.id) == READERS[narrower], route
 
 
 @pytest.mark.parametrize("state", READERS)
