@@ -42,8 +42,8 @@ def test_every_name_hook_check_and_task_is_in_the_reference():
 )
 def test_every_member_of_a_rules_classes_is_in_the_reference(kind):
     members = {name for name in (*vars(kind), *inspect.get_annotations(kind)) if name[0] != "_"}
-    row = re.search(rf"^\| `{kind.__name__}` \|.*", REFERENCE, re.M)
-    assert missing(members, REFERENCE if kind is plugin.Rule else row[0]) == []
+    rows = "".join(re.findall(rf"^\|.*`{kind.__name__}`.*", REFERENCE, re.M))
+    assert missing(members, REFERENCE if kind is plugin.Rule else rows) == []
 
 
 def test_every_class_function_and_method_has_a_docstring():
