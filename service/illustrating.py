@@ -3,7 +3,7 @@
 It reads the weights and the data for itself, so that they never pass through the API's memory.
 """
 
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,8 +14,9 @@ from hebblab.figures import catalogue
 from hebblab.figures.scene import Subject
 from hebblab.registry import installed
 from hebblab.store import datasets, metrics, runs
-from hebblab.store.database import Database
 from hebblab.training.checkpoint import Checkpoint
+
+from .sandboxed import database
 
 
 class Stored(NamedTuple):
@@ -43,11 +44,8 @@ def rendered(run: Stored, name: str, kind: str, theme: drawing.Theme) -> bytes:
     return drawing.rendered(catalogue.drawn(_subject(run), name, theme), kind)
 
 
-_database = cache(Database)
-
-
 def _subject(run: Stored) -> Subject:
-    db, registry = _database(run.database_url), installed(run.plugins_dir)
+    db, registry = database(run.database_url), installed(run.plugins_dir)
 
     def find(name: str) -> Dataset:
         if run.withheld:

@@ -1,21 +1,21 @@
 """The functions that run in the API's pools of processes."""
 
 import io
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from hebblab import strict_json
-from hebblab.data.dataset import Dataset
 from hebblab.data.reading import read
 from hebblab.plugin import Epoch, ReadOptions
 from hebblab.registry import installed
 from hebblab.spreadsheets import csv_text
-from hebblab.training import arithmetic as workings
-from hebblab.training import replaying
-from hebblab.training.checkpoint import Checkpoint, npz
-from hebblab.training.plan import Plan, plan_run
+from hebblab.store.database import Database
+from hebblab.training.checkpoint import Checkpoint
 from hebblab.training.predicting import Question, answer, answer_file
-from hebblab.training.spec import RunSpec
+
+database = cache(Database)
+"""The process's own connection, by its URL."""
 
 
 class Upload(NamedTuple):
@@ -25,23 +25,6 @@ class Upload(NamedTuple):
     options: ReadOptions
     file: Path
     result: Path
-
-
-class StoredRun(NamedTuple):
-    """All that it takes to train a run again: uploaded `datasets` and a `parent` as stored."""
-
-    spec: RunSpec
-    datasets: dict[str, bytes]
-    parent: bytes | None
-    history: replaying.History
-
-    def plan(self, plugins_dir: Path | None) -> Plan:
-        registry = installed(plugins_dir)
-        own = {name: Dataset.from_bytes(stored) for name, stored in self.datasets.items()}
-        parent = Checkpoint.from_bytes(self.parent) if self.parent else None
-        return plan_run(
-            self.spec, registry, lambda name: own.get(name) or registry.dataset(name), parent
-        )
 
 
 def warm_readers() -> None:
@@ -74,14 +57,3 @@ def warm() -> None:
 def predict(plugins_dir: Path | None, checkpoint: bytes, question: Question) -> bytes:
     trained = Checkpoint.from_bytes(checkpoint)
     return strict_json.dumps(answer(installed(plugins_dir), trained, question))
-
-
-def arithmetic(
-    plugins_dir: Path | None, run: StoredRun, excerpt: workings.Excerpt, seconds: float
-) -> bytes:
-    plan = run.plan(plugins_dir)
-    return strict_json.dumps(workings.arithmetic(plan, run.history, excerpt, seconds))
-
-
-def weights_at(plugins_dir: Path | None, run: StoredRun, epoch: int, seconds: float) -> bytes:
-    return npz(replaying.weights_at(run.plan(plugins_dir), run.history, epoch, seconds))

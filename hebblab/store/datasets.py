@@ -130,14 +130,9 @@ def load(db: Database, registry: Registry, name: str) -> Contents:
     condition=threading.Condition(),
 )
 def _stored(db: Database, dataset_id: str) -> Contents:
-    return Contents.from_bytes(stored(db, dataset_id))
-
-
-def stored(db: Database, dataset_id: str) -> bytes:
-    """A dataset's table in its stored form. The caller has checked access."""
     blob = select(Dataset.blob).where(Dataset.id == dataset_id).scalar_subquery()
     with db.read() as session:
-        table = blobs.load(session, blob)
-    if not table:
+        stored = blobs.load(session, blob)
+    if not stored:
         raise NotFound(f"The dataset {dataset_id} has been deleted.")
-    return table
+    return Contents.from_bytes(stored)

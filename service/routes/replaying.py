@@ -1,20 +1,17 @@
 """Looking back into a run: its arithmetic, and its weights at an earlier epoch."""
 
-from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from apiflask.schemas import FileSchema
 from flask import Response
 from pydantic import Field
 
-from hebblab.store import datasets, metrics, runs
+from hebblab.store import runs
 from hebblab.training.arithmetic import Excerpt
-from hebblab.training.replaying import History
 from hebblab.training.spec import RunSpec
 from hebblab.validation import Input
 
-from .. import sandboxed
+from .. import replaying
 from ..auth import guarded_routes, me
 from ..lab import lab
 from ..submitting import Checker
@@ -53,7 +50,8 @@ def get_arithmetic(run_id: str, excerpt: Excerpt) -> Response:
 
     You must be able to read the run's datasets, and any run that it continues.
     """
-    return Response(_replayed(run_id, sandboxed.arithmetic, excerpt), mimetype="application/json")
+    sheet = lab().pool.call(me().id, replaying.arithmetic_json, _stored(run_id), excerpt)
+    return Response(sheet, mimetype="application/json")
 
 
 @routes.get("/runs/<run_id>/replay/weights")
@@ -64,26 +62,19 @@ def get_earlier_weights(run_id: str, moment: Moment) -> Response:
 
     You must be able to read the run's datasets, and any run that it continues.
     """
-    weights = _replayed(run_id, sandboxed.weights_at, moment)
+    weights = lab().pool.call(me().id, replaying.weights_npz, _stored(run_id), moment.epoch)
     headers = {"Content-Disposition": f'attachment; filename="{run_id}-{moment.epoch}.npz"'}
     return Response(weights, mimetype="application/octet-stream", headers=headers)
 
 
-def _replayed(run_id: str, function: Callable[..., bytes], asked: Excerpt | Moment) -> bytes:
-    here, user = lab(), me()
-    run = runs.get(here.db, user, run_id)
-    spec, checker = RunSpec.model_validate(run.spec.body), Checker(here, user)
-    with here.heavy(user):
-        checker.plan(spec)  # Early weights can be rows too, as a prototype's are.
-        losses = metrics.read(here.db, run.id).get("train_loss", np.empty(0))
-        history = History(losses, run.provenance)
-        history.require(asked.epoch)
-        stored = sandboxed.StoredRun(
-            spec,
-            {name: datasets.stored(here.db, name) for name in checker.needed.datasets},
-            runs.checkpoint(here.db, spec.from_run) if spec.from_run else None,
-            history,
-        )
-        seconds = _SHARE * here.settings.predict_seconds
-        wanted = asked if isinstance(asked, Excerpt) else asked.epoch
-        return here.pool.call(user.id, function, here.settings.plugins_dir, stored, wanted, seconds)
+def _stored(run_id: str) -> replaying.Stored:
+    here, settings = lab(), lab().settings
+    run = runs.get(here.db, me(), run_id)
+    spec = RunSpec.model_validate(run.spec.body)
+    # Even weights alone need this: early ones can be rows, as a prototype's are.
+    Checker(here, me()).plan(spec)
+    where, seconds = (
+        (settings.database_url, settings.plugins_dir),
+        _SHARE * settings.predict_seconds,
+    )
+    return replaying.Stored(*where, run.id, spec, run.provenance, seconds)
