@@ -3,7 +3,8 @@
 import operator
 import reprlib
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any, Self, TypeVar, get_args
+from types import NoneType, UnionType
+from typing import Annotated, Any, Self, TypeVar, Union, get_args, get_origin
 
 from pydantic import (
     AfterValidator,
@@ -74,21 +75,29 @@ def _explained(model: type[BaseModel], errors: Sequence[ErrorDetails], prefix: s
 
 def _located(model: type[BaseModel], error: ErrorDetails) -> tuple[str, type[BaseModel]]:
     """An error's dotted path, without the names of union members, and the model that holds it."""
-    path, owner = [], model
-    inner: type[BaseModel] | None = model
+    path, owner, kinds = [], model, _kinds(model)
     for step in error["loc"]:
-        if isinstance(step, int):
-            path.append(str(step))
-        elif inner is not None:
-            path.append(step[:100])
-            field, owner = inner.model_fields.get(step), inner
-            inner = _model_in(field.annotation) if field else None
+        fields = next((k for k in kinds if isinstance(k, type) and issubclass(k, BaseModel)), None)
+        holder = next((k for k in kinds if get_origin(k) in (dict, list, tuple)), None)
+        unknown = error["type"] == "extra_forbidden" and step == error["loc"][-1]
+        if fields and (unknown or step in fields.model_fields):
+            field, owner = fields.model_fields.get(str(step)), fields
+            kinds = _kinds(field.annotation) if field else []
+        elif holder and isinstance(step, str) == (get_origin(holder) is dict):
+            kinds = _kinds(get_args(holder)[get_origin(holder) is dict])
+        elif isinstance(step, str):
+            continue
+        path.append(str(step)[:100])
     return ".".join(path), owner
 
 
-def _model_in(annotation: Any) -> type[BaseModel] | None:
-    kinds = (annotation, *get_args(annotation))
-    return next((k for k in kinds if isinstance(k, type) and issubclass(k, BaseModel)), None)
+def _kinds(annotation: Any) -> list[Any]:
+    """The types that an annotation allows, other than `None`."""
+    if get_origin(annotation) is Annotated:
+        return _kinds(get_args(annotation)[0])
+    if get_origin(annotation) in (Union, UnionType):
+        return [kind for member in get_args(annotation) for kind in _kinds(member)]
+    return [] if annotation is NoneType else [annotation]
 
 
 def _message(errors: list[ErrorDetails], owner: type[BaseModel]) -> str:
@@ -108,4 +117,6 @@ def _message(errors: list[ErrorDetails], owner: type[BaseModel]) -> str:
         for error in errors
     )
     text = ", or ".join(wanted)
-    return f"{text[0].lower()}{text[1:]}; got {reprlib.repr(first['input'])}."
+    got = reprlib.repr(first["input"])
+    bare = first["type"] in ("list_type", "tuple_type") and isinstance(first["input"], int | float)
+    return f"{text[0].lower()}{text[1:]}; got {got}." + f" Write it as [{got}]." * bare

@@ -88,6 +88,8 @@ class BestView(Mean):
     validation: Number
     metric: str
     """The test score that `mean`, `sd` and `ci` are of."""
+    nested: bool
+    """The test rows change with the seed, so each seed's score is that of its own best."""
     n: int
 
 

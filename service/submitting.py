@@ -55,11 +55,10 @@ class Checker:
     def study(self, spec: StudySpec) -> studies.Checked:
         design, templates = Design(spec), {}
         for cell, plan in design.first_plans(self.plan):
-            resolved = plan.resolved()
-            fields: dict[str, Any] = enqueuing.row_for(resolved) | outline(plan) | {"notices": []}
+            fields = enqueuing.row_for(plan.resolved()) | outline(plan)
+            fields["notices"] = []
             fields["provenance"]["split_hash"] = None  # each run's own is known when it starts
-            fields["tags"] = [*spec.tags, *fields["tags"]]
-            templates[cell.condition] = studies.Template(resolved, fields)
+            templates[cell.condition] = studies.Template(enqueuing.spec_row(plan), fields)
         return studies.Checked(design, templates, self.needed)
 
     def _check_dataset(self, field: str, name: str) -> None:
@@ -87,9 +86,7 @@ def submit(lab: Lab, user: User, spec: RunSpec) -> str:
         checker = Checker(lab, user)
         plan = checker.plan(spec)
         fields |= outline(plan) | {"notes": spec.notes}
-        return enqueuing.create(
-            lab.db, user, checker.limits, plan.resolved(), fields, checker.needed
-        )
+        return enqueuing.create(lab.db, user, checker.limits, plan, fields, checker.needed)
 
     return _once(lab, user, Run, spec.group, create)
 

@@ -60,7 +60,7 @@ class RunView(WorkView):
     """The epochs that have been saved."""
     best_epoch: int | None
     """Under early stopping, the epoch whose weights are served."""
-    spec: dict[str, Any] = Field(validation_alias=AliasPath("spec", "body"))
+    spec: dict[str, Any] = Field(validation_alias="resolved")
     study: str | None = Field(validation_alias="study_id")
     condition: str | None
     loss: str

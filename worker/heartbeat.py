@@ -43,7 +43,7 @@ class Heartbeat:
         self.in_the_way = False
         self._process = psutil.Process()
         self._memory_before = self._process.memory_info().rss
-        self._began = self._renewed = self._noticed = time.monotonic()
+        self._began = self._renewed = time.monotonic()
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
 
@@ -57,11 +57,11 @@ class Heartbeat:
         self._thread.join()
 
     def _run(self) -> None:
+        deadline = None
         while not self._done.wait(BEAT_SECONDS):
             self.note.expect_word_within(self.settings.lease_seconds)
             self.leaving = notes.asked_to_stop(self.folder)
             if not (self.ending or self.lost):
-                self._noticed = time.monotonic()
                 self._check_limits()
             try:
                 self._ask_the_database()
@@ -69,8 +69,10 @@ class Heartbeat:
                 self.lost = True
             except Unavailable:
                 pass  # train on: the next save finds out whether the run is still ours
-            if time.monotonic() - self._noticed > self.settings.grace_seconds:
-                self._force(self.ending)
+            if self.ending or self.lost:
+                deadline = deadline or time.monotonic() + self.settings.grace_seconds
+                if time.monotonic() > deadline:
+                    self._force(self.ending)
 
     def _ask_the_database(self) -> None:
         news, moment = self.lease.news(), time.monotonic()

@@ -28,7 +28,7 @@ def fill(db, owners, count):
         db.take_time(session.connection())
         execute = session.connection().execute
         execute(insert(Run), [{"id": i, **m, **fields} for i, m in zip(ids, mine, strict=True)])
-        execute(insert(Spec), [{"run_id": i, "body": {}} for i in ids])
+        execute(insert(Spec), [{"run_id": i, "body": {}, "stated": []} for i in ids])
         execute(insert(Job), [{"run_id": i, **m} for i, m in zip(ids, mine, strict=True)])
 
 

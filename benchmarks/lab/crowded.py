@@ -15,7 +15,7 @@ def crowd(db, run_id, count):
     rng = random.Random(0)
     with db.write() as session:
         db.take_time(connection := session.connection())
-        run = dict(connection.execute(select(Run).where(Run.id == run_id)).mappings().one())
+        run = dict(connection.execute(select(Run.__table__).filter_by(id=run_id)).mappings().one())
         spec = session.get_one(Spec, run_id).body
         rows = [
             run
@@ -25,7 +25,9 @@ def crowd(db, run_id, count):
             for n in range(count)
         ]
         connection.execute(insert(Run), rows)
-        connection.execute(insert(Spec), [{"run_id": row["id"], "body": spec} for row in rows])
+        connection.execute(
+            insert(Spec), [{"run_id": row["id"], "body": spec, "stated": []} for row in rows]
+        )
         scores = [
             {"run_number": row["number"], "name": name, "value": value}
             for row in rows

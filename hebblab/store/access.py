@@ -3,7 +3,7 @@
 - The owner of a run, a study or a dataset may do anything with it. A study's runs go with it.
 - Those it is shared with may read it, and use it in their own runs.
 - A group's leaders may read and cancel what is submitted to it, and manage its members.
-- An admin manages people, groups and the queue, and reads no more of others' work than anyone.
+- An admin manages people, groups and the queue, and reads others' work only as a leader.
 """
 
 from sqlalchemy import ColumnElement, Select, or_, select, true
@@ -29,13 +29,17 @@ def share_key(kind: type[Owned]) -> InstrumentedAttribute[str | None]:
 
 def visible(user: User, kind: type[Owned]) -> ColumnElement[bool]:
     """The condition on rows that `user` may read."""
+    return or_(*ways_to_see(user, kind))
+
+
+def ways_to_see(user: User, kind: type[Owned]) -> list[ColumnElement[bool]]:
     audience = or_(Share.group_id.is_(None), Share.group_id.in_(_groups(user)))
     ways = [kind.owner_id == user.id, kind.id.in_(select(share_key(kind)).where(audience))]
     if issubclass(kind, Work):
         ways.append(kind.group_id.in_(_led(user)))
     if kind is Run:
         ways.append(Run.study_id.in_(select(Share.study_id).where(audience)))
-    return or_(*ways)
+    return ways
 
 
 def visible_groups(user: User) -> ColumnElement[bool]:

@@ -167,6 +167,8 @@ def cause(error: BaseException) -> str:
 
 def _prepare_sqlite(connection: Any, _: object) -> None:
     connection.isolation_level = None  # `write` begins its own transactions
+    # Its own knows only A to Z.
+    connection.create_function("lower", 1, lambda text: text and text.lower(), deterministic=True)
     if not connection.execute("PRAGMA page_count").fetchone()[0]:
         connection.execute("PRAGMA auto_vacuum=INCREMENTAL")  # it has no effect later
     for pragma in _SQLITE_PRAGMAS:

@@ -12,6 +12,7 @@ from hebblab.store import needs, quotas
 from hebblab.store.database import Database
 from hebblab.store.filters import searchable
 from hebblab.store.tables import Dataset, Job, Need, Run, Spec, Study, User, new_id
+from hebblab.training.plan import Plan
 
 
 class Needed(NamedTuple):
@@ -23,6 +24,11 @@ class Needed(NamedTuple):
     def hold(self, session: Session) -> None:
         needs.hold(session, Dataset, self.datasets)
         needs.hold(session, Run, self.parents)
+
+
+def spec_row(plan: Plan) -> dict[str, Any]:
+    body = {k: v for k, v in plan.resolved().items() if k not in ("name", "tags")}
+    return {"body": body, "stated": plan.stated()}
 
 
 def row_for(spec: dict[str, Any]) -> dict[str, Any]:
@@ -43,16 +49,16 @@ def create(
     db: Database,
     owner: User,
     limits: Limits,
-    spec: dict[str, Any],
+    plan: Plan,
     fields: dict[str, Any],
     needed: Needed,
 ) -> str:
-    """Store a resolved spec, with these fields of its run, and queue it. Returns the run's id."""
-    row: dict[str, Any] = row_for(spec) | fields | {"id": new_id(), "owner_id": owner.id}
+    """Store a planned run, with these fields, and queue it. Returns the run's id."""
+    row: dict[str, Any] = row_for(plan.resolved()) | fields | {"id": new_id(), "owner_id": owner.id}
     db.require_room(row["stored_bytes"])
     with db.write() as session:
         needed.hold(session)
-        add(session, owner, limits, [row], [spec])
+        add(session, owner, limits, [row], [spec_row(plan)])
         queue(session, needed, Run.id == row["id"], priority=0)
     return str(row["id"])
 
@@ -68,9 +74,7 @@ def add(
     quotas.check_queue(session, owner.id, limits, len(rows))
     execute = session.connection().execute
     execute(insert(Run), rows)
-    execute(
-        insert(Spec), [{"run_id": r["id"], "body": s} for r, s in zip(rows, specs, strict=True)]
-    )
+    execute(insert(Spec), [{"run_id": r["id"], **s} for r, s in zip(rows, specs, strict=True)])
 
 
 def queue(session: Session, needed: Needed, *which: ColumnElement[bool], priority: int) -> None:

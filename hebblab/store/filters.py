@@ -1,25 +1,39 @@
 """Choosing runs by their labels, settings and scores."""
 
+import ast
 import json
 import math
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field
-from sqlalchemy import ColumnElement, Text, exists, func, select, type_coerce
+from pydantic import BeforeValidator, Field
+from sqlalchemy import (
+    Boolean,
+    ColumnElement,
+    Text,
+    exists,
+    false,
+    func,
+    or_,
+    select,
+    type_coerce,
+    union_all,
+)
 
 from hebblab import strict_json
 from hebblab.errors import BadInput, choices
 from hebblab.store import access, groups
 from hebblab.store.database import Database
 from hebblab.store.people import folded
-from hebblab.store.tables import Run, Score, Status, User
+from hebblab.store.tables import Run, Score, Status, Study, User
 from hebblab.studies.records import settings_of
 from hebblab.validation import COMPARISONS, Input, Name
 
 MOST_IDS = 1000
+FEW_RUNS = 2000
 NUMBER_COLUMNS: dict[str, Any] = {
     "epoch": Run.epoch,
     "presentations": Run.presentations,
@@ -31,6 +45,17 @@ SETTING = re.compile(
     r"(params|data|stop|prune|initial_weights)(\.\w+)+|epochs|input_noise|from_run", re.ASCII
 )
 _TEST = re.compile(rf"\s*([\w.]+)\s*({'|'.join(COMPARISONS)})=?\s*(.+?)\s*")
+
+
+def _moment(value: Any) -> Any:
+    """pydantic would take a year for seconds since 1970."""
+    try:
+        return datetime.fromisoformat(value) if isinstance(value, str) else value
+    except ValueError:
+        raise ValueError("write it as 2027-01-31 or 2027-01-31T09:30+09:00") from None
+
+
+Moment = Annotated[datetime, BeforeValidator(_moment)]
 
 
 class Filters(Input):
@@ -45,11 +70,12 @@ class Filters(Input):
     group: Name | None = None
     """The id or name of the group that the runs were submitted to."""
     tag: Name | None = None
+    """Of the run, or of its study."""
     name: Name | None = None
     """Part of the run's name."""
-    since: datetime | None = None
+    since: Moment | None = None
     """Submitted at or after this date or time. With no offset, it is in UTC."""
-    until: datetime | None = None
+    until: Moment | None = None
     """Submitted before this date or time."""
     where: str | None = Field(default=None, max_length=2000)
     """Tests of settings and scores: `params.hidden=[12] and summary.test_accuracy>=0.9`."""
@@ -88,7 +114,19 @@ def _word(value: Any) -> str:
 
 def matching(db: Database, user: User, filters: Filters) -> list[ColumnElement[bool]]:
     """The conditions on runs that pass the filters, and that the user may see."""
-    return [access.visible(user, Run), *_conditions(db, user, filters)]
+    return [_visible(db, user), *_conditions(db, user, filters)]
+
+
+def _visible(db: Database, user: User) -> ColumnElement[bool]:
+    """The same condition either way, in the form that leads a database to the quicker plan.
+
+    Few runs are best gathered and then sorted. Many are best met in order, and checked one by one.
+    """
+    ways = access.ways_to_see(user, Run)
+    numbers = union_all(*(select(Run.number).where(way).correlate(None) for way in ways))
+    with db.read() as session:
+        many = session.execute(numbers.offset(FEW_RUNS).limit(1)).first()
+    return func.coalesce(or_(*ways), false(), type_=Boolean) if many else Run.number.in_(numbers)
 
 
 def _conditions(db: Database, user: User, filters: Filters) -> Iterator[ColumnElement[bool]]:
@@ -107,8 +145,8 @@ def _conditions(db: Database, user: User, filters: Filters) -> Iterator[ColumnEl
         named = select(User.id).where(User.folded_name == folded(filters.owner))
         yield Run.owner_id == named.scalar_subquery()
     if filters.tag:
-        tags = type_coerce(Run.tags, Text)
-        yield func.replace(tags, f"\n{filters.tag}\n", "") != tags  # LIKE ignores case in SQLite
+        tagged = select(Study.id).where(_has_tag(Study, filters.tag))
+        yield or_(_has_tag(Run, filters.tag), Run.study_id.in_(tagged))
     if filters.name:
         yield Run.name.icontains(filters.name, autoescape=True)
     if filters.since:
@@ -116,7 +154,24 @@ def _conditions(db: Database, user: User, filters: Filters) -> Iterator[ColumnEl
     if filters.until:
         yield Run.created < _seconds(filters.until)
     if filters.where:
-        yield from map(_test, re.split(r"\s+and\s+", filters.where))
+        yield from map(_test, re.split(r"(?i)\sand\s", filters.where))
+
+
+def _has_tag(kind: type[Run | Study], tag: str) -> ColumnElement[bool]:
+    tags = type_coerce(kind.tags, Text)
+    return func.replace(tags, f"\n{tag}\n", "") != tags  # LIKE would ignore case in SQLite
+
+
+def _value(written: str) -> Any:
+    """As JSON or Python would write it, or a bare word."""
+    with suppress(ValueError):
+        return strict_json.loads(written)
+    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return strict_json.loads(json.dumps(ast.literal_eval(written)))
+    if not re.fullmatch(r"[\w./-]+", written):
+        remedy = "Put text in quotes, and join tests with `and`."
+        raise BadInput("where", f"cannot read the value {written!r}. {remedy}")
+    return {"true": True, "false": False}.get(written.lower(), written)
 
 
 def _seconds(time: datetime) -> float:
@@ -127,10 +182,7 @@ def _test(text: str) -> ColumnElement[bool]:
     if not (match := _TEST.fullmatch(text)):
         raise BadInput("where", f"cannot read {text!r}. Write it as params.learning_rate>=0.1.")
     path, sign, written = match.groups()
-    try:
-        value = strict_json.loads(written)
-    except ValueError:
-        value = written
+    value = _value(written)
     is_setting, passes = bool(SETTING.fullmatch(path)), COMPARISONS[sign]
     if not (is_setting or path in NUMBER_COLUMNS or path.startswith("summary.")):
         remedy = choices(

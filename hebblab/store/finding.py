@@ -1,5 +1,6 @@
 """Listing runs in any order, a page at a time."""
 
+from difflib import get_close_matches
 from itertools import accumulate
 from types import GenericAlias
 from typing import Any
@@ -48,6 +49,13 @@ _COLUMNS: dict[str, tuple[Any, Any]] = {
 }
 
 
+_USUAL = ["quantization_error"] + [
+    f"{part}_{kind}"
+    for part in ("train", "validation", "test")
+    for kind in ("accuracy", "loss", "mse", "r2", "purity", "quantization_error")
+]
+
+
 class Search(Paging, Filters):
     sort: str = Field(default="-created", max_length=200)
     """A field, a setting such as `params.momentum`, or a score such as `summary.test_accuracy`.
@@ -74,6 +82,7 @@ def _keys(session: Session, matching: Select[int, int], search: Search) -> list[
     field, descending = search.sort.removeprefix("-"), search.sort.startswith("-")
     lacking: ColumnElement[bool]
     if field.startswith("summary."):
+        _refuse_misspelt(session, field.partition(".")[2])
         scored = and_(Score.run_number == Run.number, Score.name == field.partition(".")[2])
         value, kind, tie = Score.value, float, Score.run_number
         having, lacking = matching.join_from(Run, Score, scored), ~exists().where(scored)
@@ -99,6 +108,14 @@ def _keys(session: Session, matching: Select[int, int], search: Search) -> list[
     if room := search.limit + 1 - len(keys):
         keys += session.execute(rest.add_columns(null()).order_by(Run.number.desc()).limit(room))
     return keys
+
+
+def _refuse_misspelt(session: Session, score: str) -> None:
+    """Runs without the score come last, so a slip of the pen would pass for an order."""
+    if score in _USUAL or session.scalar(select(Score.name).where(Score.name == score).limit(1)):
+        return
+    if close := get_close_matches(score, _USUAL, n=1, cutoff=0.85):
+        raise BadInput("sort", f"no run has the score {score!r}. Did you mean {close[0]!r}?")
 
 
 def _setting(session: Session, matching: Select[int, int], path: str) -> tuple[Any, Any]:

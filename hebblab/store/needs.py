@@ -27,5 +27,5 @@ def refuse_if_needed(
     if count:
         raise Conflict(
             f"This {kind} is in use by {count:,} unfinished run{'s' * (count > 1)}. "
-            "Wait for them, or cancel them."
+            "Wait, or cancel them. If they are other people's, an admin can."
         )

@@ -26,6 +26,13 @@ def get_all(db: Database, user: User, run_ids: Sequence[str]) -> list[Run]:
     return [found[run_id] for run_id in run_ids]
 
 
+def spec_bytes(db: Database, user: User, run_ids: Sequence[str]) -> int:
+    with db.read() as session:
+        sizes = select(Run.id, Run.spec_bytes).where(Run.id.in_(run_ids), access.visible(user, Run))
+        found = dict(session.execute(sizes).all())
+    return sum(found.get(run_id, 0) for run_id in run_ids)
+
+
 def require_visible(db: Database, user: User, run_ids: Sequence[str]) -> None:
     with db.read() as session:
         wanted = select(Run.id).where(Run.id.in_(run_ids), access.visible(user, Run))
@@ -41,6 +48,17 @@ def _require_all(run_ids: Sequence[str], found: Collection[str]) -> None:
 def unfinished(db: Database, run_id: str) -> bool:
     with db.read() as session:
         return session.connection().scalar(_UNFINISHED, {"id": run_id}) is not None
+
+
+def as_stated(run: Run) -> dict[str, Any]:
+    """What the user wrote, and the seed. Defaults are left to be chosen again."""
+    stated = {"seed", *run.spec.stated}
+    body = run.spec.body
+    inner = {
+        field: {name: value for name, value in body[field].items() if f"{field}.{name}" in stated}
+        for field in ("params", "data")
+    }
+    return {field: value for field, value in body.items() if field in stated} | inner | run.labels
 
 
 def confusion(db: Database, run: Run) -> dict[str, Any]:

@@ -7,23 +7,29 @@ from sqlalchemy import bindparam, delete, func, select, update
 from sqlalchemy.orm import Session
 
 from hebblab import strict_json
-from hebblab.errors import Conflict, NotFound
-from hebblab.settings import Limits
+from hebblab.errors import Conflict, NotFound, TooLarge
+from hebblab.settings import MB, Limits
 from hebblab.store import access, enqueuing, needs, queue, quotas, runs
 from hebblab.store.database import Database
 from hebblab.store.enqueuing import Needed
 from hebblab.store.paging import Page, Paging, page
 from hebblab.store.tables import UNFINISHED, Job, Run, Score, Status, Study, User, new_id
 from hebblab.studies.planning import Design, at_cell
+from hebblab.studies.spec import Cell
 
+MOST_BYTES = 100 * MB
+"""Of the specs that one request adds, since others wait while they are written."""
 _UNFINISHED = select(Run.id).where(Run.study_id == bindparam("id"), Run.status.in_(UNFINISHED))
 
 
 class Template(NamedTuple):
-    """A condition's resolved spec, and the fields that its runs start with."""
+    """A condition's row in the specs, and the fields that its runs start with."""
 
     spec: dict[str, Any]
     fields: dict[str, Any]
+
+    def at(self, cell: Cell, folds: int | None) -> dict[str, Any]:
+        return self.spec | {"body": at_cell(self.spec["body"], cell, folds)}
 
 
 class Checked(NamedTuple):
@@ -78,8 +84,14 @@ def _fill(
     rows: list[dict[str, Any]] = [
         starts[c.condition] | {"id": new_id(), "seed": c.seed, "fold": c.fold} for c in cells
     ]
-    specs = [at_cell(templates[c.condition].spec, c, design.spec.folds) for c in cells]
-    db.require_room(sum(row["stored_bytes"] for row in rows))
+    specs = [templates[cell.condition].at(cell, design.spec.folds) for cell in cells]
+    if (size := sum(row["stored_bytes"] for row in rows)) > MOST_BYTES:
+        raise TooLarge(
+            "base",
+            f"each run keeps its own spec, and these come to {size / MB:,.0f} MB, past "
+            f"{MOST_BYTES / MB:,.0f}. Upload inline data as a dataset, or add the runs in parts.",
+        )
+    db.require_room(size)
     enqueuing.add(session, owner, limits, rows, specs)
     new = Run.study_id == study.id, Run.number > max(had.values(), default=0)
     enqueuing.queue(session, needed, *new, priority=1)

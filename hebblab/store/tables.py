@@ -245,6 +245,14 @@ class Run(Work, Table):
     """The other settings, each as JSON text. Apart, each kind compares alike in both databases."""
     spec: Mapped["Spec"] = relationship(lazy="joined", innerjoin=True, viewonly=True)
 
+    @property
+    def labels(self) -> dict[str, Any]:
+        return {field: value for field in ("name", "tags") if (value := getattr(self, field))}
+
+    @property
+    def resolved(self) -> dict[str, Any]:
+        return self.spec.body | self.labels
+
 
 class Spec(Table):
     """Apart from its run, because inline data can be large and SQLite rewrites whole rows."""
@@ -253,6 +261,9 @@ class Spec(Table):
 
     run_id: Mapped[str] = _belongs_to("runs", primary_key=True)
     body: Mapped[dict[str, Any]]
+    """The resolved spec, less the labels."""
+    stated: Mapped[list[str]]
+    """The dotted paths that the user wrote. The rest are defaults."""
 
 
 class Job(Table):

@@ -1,6 +1,5 @@
 """Comparing conditions: their means, their paired differences, and the best of them."""
 
-import math
 from collections.abc import Iterator
 from itertools import combinations
 from statistics import fmean
@@ -9,12 +8,11 @@ from typing import Any
 from hebblab.comparing import differing
 from hebblab.errors import BadInput, choices
 from hebblab.studies import criteria, statistics
+from hebblab.studies.best import best_of
 from hebblab.studies.conditions import (
     Condition,
-    cautions,
     conditions_of,
-    higher_is_better,
-    is_loss,
+    notices_for,
 )
 from hebblab.studies.records import Selection
 from hebblab.validation import Input, Name
@@ -52,8 +50,8 @@ def compare(selection: Selection, asked: Comparing) -> dict[str, Any]:
     pairs = [_tested(a, b, metric) for a, b in _pairs(conditions, asked.baseline)]
     for pair, adjusted in zip(pairs, statistics.holm([p["p"] for p in pairs]), strict=True):
         pair |= {"p_adjusted": adjusted, "verdict": pair["verdict"] or _verdict(pair, adjusted)}
-    best, why_none = _best(conditions, metric)
-    runs = [run for condition in conditions for run in condition.runs]
+    best, why_none = best_of(conditions, metric)
+    notices = notices_for(conditions, metric, *criteria.metric_in(asked.criterion))
     return {
         "metric": metric,
         "method": _method(conditions, metric),
@@ -61,7 +59,7 @@ def compare(selection: Selection, asked: Comparing) -> dict[str, Any]:
         "pairs": pairs,
         "best": best,
         "differences": differing([condition.settings for condition in conditions]),
-        "notices": [*cautions(runs, metric), *_losses(conditions, rows), *why_none],
+        "notices": [*notices, *_losses(conditions, rows), *why_none],
     }
 
 
@@ -114,8 +112,10 @@ def _tested(a: Condition, b: Condition, metric: str) -> dict[str, Any]:
     cells, verdict = sorted(first.keys() & second.keys(), key=str), None
     tried = {(run.seed, run.fold) for run in (*a.runs, *b.runs)}
     lost = max(len(tried), a.planned, b.planned) - len(cells)
-    if is_loss(metric) and cells and a.loss != b.loss:
-        cells, verdict = [], "not comparable: they measure different losses"
+    if first and second and a.units(metric) != b.units(metric):
+        cells, lost, verdict = [], 0, "not comparable: they measure different things"
+    elif first and second and len(tried) == len(a.runs) + len(b.runs):
+        lost, verdict = 0, "no seed in common: give both the same seeds, as a study does"
     overlap = max(a.overlap(metric), b.overlap(metric))
     result = statistics.paired([first[c] for c in cells], [second[c] for c in cells], overlap)
     return {"a": a.name, "b": b.name, **result._asdict(), "lost": lost, "verdict": verdict}
@@ -154,41 +154,3 @@ def _losses(conditions: list[Condition], rows: list[dict[str, Any]]) -> Iterator
         yield f"The means are over the runs that succeeded. Left out: {', '.join(counted)}."
     if len(conditions) > MOST_PAIRED:
         yield f"With over {MOST_PAIRED} conditions, each is tested against one `baseline` alone."
-
-
-def _best(conditions: list[Condition], metric: str) -> tuple[dict[str, Any] | None, list[str]]:
-    """Chosen on validation data, and reported on test data, which so stays an honest estimate."""
-    scored = [condition for condition in conditions if condition.succeeded]
-    if len(conditions) < 2 or not scored:
-        return None, []
-    kinds = [metric.removeprefix("test_").removeprefix("train_").removeprefix("validation_")]
-    kinds = [] if is_loss(metric) else kinds
-    for kind in (*kinds, "accuracy", "mse", "quantization_error"):
-        if all(condition.scores(f"validation_{kind}") for condition in scored):
-            break
-    else:
-        return None, ["No condition is named best, because that needs `data.validation` in each."]
-    if len(set().union(*(condition.known("data_hash") for condition in scored))) > 1:
-        return None, ["No condition is named best, because they used different data."]
-    chosen_on, sign = f"validation_{kind}", 1 if higher_is_better(kind) else -1
-
-    def standing(condition: Condition) -> tuple[float, float]:
-        # A mean over the survivors would flatter a condition that often diverges.
-        scores, lost = condition.scores(chosen_on), condition.lost()
-        broken = lost["diverged"] + lost["failed"]
-        return -broken / (broken + len(scores)), sign * fmean(scores.values())
-
-    ranked = sorted(scored, key=standing, reverse=True)
-    best, reported = ranked[0], f"test_{kind}"
-    top = standing(best)
-    test = statistics.estimate(list(best.scores(reported).values()), best.overlap(reported))
-    return {
-        "name": best.name,
-        "tied_with": [
-            other.name for other in ranked[1:] if all(map(math.isclose, standing(other), top))
-        ],
-        "chosen_on": chosen_on,
-        "validation": sign * top[1],
-        "metric": reported,
-        **test._asdict(),
-    }, []

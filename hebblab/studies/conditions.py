@@ -33,6 +33,8 @@ class Condition:
     name: str
     runs: list[Record]
     planned: int = 0
+    repeats: Sequence[Record] = ()
+    """Runs that are left out because another has the same seed and fold."""
 
     @cached_property
     def succeeded(self) -> list[Record]:
@@ -56,8 +58,12 @@ class Condition:
         return {run.provenance.get(field) for run in self.runs} - {None}
 
     def overlap(self, metric: str) -> float:
-        """Held-out rows for each training row if the split changes between runs, and else 0."""
-        if len({run.provenance["split_hash"] for run in self.succeeded}) < 2:
+        """Held-out rows for each training row if the split changes between runs, and else 0.
+
+        A test score's split is fixed if its test rows are, even if the validation rows change.
+        """
+        split = "test_hash" if metric.startswith("test") else "split_hash"
+        if len({run.provenance[split] for run in self.succeeded}) < 2:
             return 0
         parts = (
             ("validation", "test") if metric.startswith("validation") else ("test", "validation")
@@ -68,9 +74,22 @@ class Condition:
             sum(rows.get(part, 0) for rows in sizes) / sum(rows["train"] for rows in sizes)
         )
 
-    @property
+    @cached_property
     def settings(self) -> dict[str, Any]:
-        return _chosen(self.runs[0]) if self.runs else {}
+        """A setting that the rule chose from each split is given as its range."""
+        settings = dict(self.runs[0].settings) if self.runs else {}
+        for name in self.runs[0].provenance.get("from_data", ()) if self.runs else ():
+            values = [run.settings.get(f"params.{name}") for run in self.succeeded]
+            if len(numbers := sorted({v for v in values if isinstance(v, int | float)})) > 1:
+                settings[f"params.{name}"] = f"from data, {numbers[0]:g} to {numbers[-1]:g}"
+        return settings
+
+    def units(self, metric: str) -> str:
+        """Scores can be set against each other only if this is the same."""
+        if "quantization" in metric:
+            return repr([self.settings.get(f"data.{name}") for name in ("scale", "features")])
+        target = self.settings.get("data.target")
+        return repr((self.loss, target) if is_loss(metric) else "mse" in metric and target)
 
     @property
     def loss(self) -> str | None:
@@ -94,15 +113,31 @@ def conditions_of(selection: Selection) -> list[Condition]:
         for run in runs:
             named.setdefault(run.condition or "", []).append(run)
         return [Condition(name, own, selection.planned.get(name, 0)) for name, own in named.items()]
-    alike: dict[str, dict[tuple[int, int | None], Record]] = {}
+    alike: dict[str, list[Record]] = {}
     for run in runs:
-        # The same settings and seed give the same bits, so a repeat is no new evidence.
-        repeats = alike.setdefault(repr(sorted(_chosen(run).items())), {})
-        earlier = repeats.get((run.seed, run.fold))
-        if not earlier or earlier.status != "succeeded":
-            repeats[run.seed, run.fold] = run
-    sets = [list(own.values()) for own in alike.values()]
-    return [Condition(name, own) for name, own in zip(_names(sets), sets, strict=True)]
+        alike.setdefault(repr(sorted(_chosen(run).items())), []).append(run)
+    sets = list(alike.values())
+    return [_without_repeats(name, own) for name, own in zip(_names(sets), sets, strict=True)]
+
+
+def _without_repeats(name: str, runs: list[Record]) -> Condition:
+    """A repeat of a seed is no new evidence, so only the latest to succeed counts."""
+    latest = {(r.seed, r.fold): r.id for r in sorted(runs, key=lambda r: r.status == "succeeded")}
+    kept = set(latest.values())
+    return Condition(
+        name, [r for r in runs if r.id in kept], repeats=[r for r in runs if r.id not in kept]
+    )
+
+
+def notices_for(conditions: list[Condition], *metrics: str) -> list[str]:
+    runs = [run for condition in conditions for run in (*condition.runs, *condition.repeats)]
+    found = [notice for metric in metrics for notice in cautions(runs, metric)]
+    for metric in metrics:
+        if not is_loss(metric) and len({c.units(metric) for c in conditions if c.runs}) > 1:
+            found.append(f"{metric} is in different units, because the targets or inputs differ.")
+    if repeats := sum(len(condition.repeats) for condition in conditions):
+        found.append(f"Left out {repeats:,} that a later run repeats, with its settings and seed.")
+    return list(dict.fromkeys(found))
 
 
 def _names(sets: list[list[Record]]) -> list[str]:

@@ -13,6 +13,10 @@ from hebblab.validation import COMPARISONS
 _CRITERION = re.compile(r"\s*(\w+)\s*([<>]=?)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*")
 
 
+def metric_in(criterion: str | None) -> list[str]:
+    return [match[1]] if (match := _CRITERION.fullmatch(criterion or "")) else []
+
+
 def epochs_to(selection: Selection, conditions: list[Condition], criterion: str) -> list[Any]:
     """For each condition, over its runs that succeeded or diverged."""
     if not (match := _CRITERION.fullmatch(criterion)):

@@ -9,7 +9,7 @@ from pydantic import Field
 from hebblab.comparing import thinned
 from hebblab.errors import BadInput, TooLarge, choices
 from hebblab.studies import statistics
-from hebblab.studies.conditions import Condition, cautions, conditions_of, higher_is_better
+from hebblab.studies.conditions import Condition, conditions_of, higher_is_better, notices_for
 from hebblab.studies.records import Selection
 from hebblab.validation import Input, Name
 
@@ -52,8 +52,7 @@ def mean_curves(selection: Selection, asked: Drawing) -> dict[str, Any]:
     if names and metric not in names:
         remedy = choices(metric, sorted(names))
         raise BadInput("metric", f"none of these runs has {metric!r} by epoch. {remedy}")
-    runs = [run for condition in conditions for run in condition.runs]
-    notices = list(cautions(runs, metric))
+    notices = notices_for(conditions, metric)
     return {"metric": metric, "method": METHOD, "conditions": curves, "notices": notices}
 
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any, NamedTuple, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from hebblab.comparing import flattened
 from hebblab.errors import BadInput
 from hebblab.studies.records import brief
 from hebblab.validation import Input, Name, Notes, Tags
@@ -132,9 +133,12 @@ class StudySpec(Input):
         base = {field: value for field, value in self.base.items() if field != "seed"}
         specs: dict[str, dict[str, Any]] = {}
         for name, changes in named.items():
+            if twice := dict(flattened(changes)).keys() & {*self.grid, *draws[0]}:
+                message = f"sets {min(twice)}, which the grid or search would override. Drop one."
+                raise BadInput(f"conditions.{name}", message)
             for point in self._points(draws):
                 spec = merged(merged(base, changes), _nested(point))
-                _refuse_study_fields(spec)
+                _refuse_study_fields(spec, self.folds)
                 if specs.setdefault(label := _label(name, point), spec) != spec:
                     raise BadInput("conditions", f"two would be called {label!r}. Rename one.")
         return specs
@@ -204,8 +208,10 @@ def _nested(point: dict[str, Any]) -> dict[str, Any]:
     return changes
 
 
-def _refuse_study_fields(spec: dict[str, Any]) -> None:
-    for field, instead in (("seed", "seeds"), ("group", "group")):
+def _refuse_study_fields(spec: dict[str, Any], folds: int | None) -> None:
+    if folds and isinstance(spec.get("data"), dict) and spec["data"].keys() & {"folds", "fold"}:
+        raise BadInput("data.folds", "is overridden by the study's `folds`. Leave one of them out.")
+    for field, instead in (("seed", "seeds"), ("group", "group"), ("notes", "notes")):
         if field in spec:
             raise BadInput(field, f"is the same for all conditions. Set the study's `{instead}`.")
 

@@ -53,7 +53,10 @@ def remarks(comparison: Mapping[str, Any]) -> list[str]:
         said.append(f"Best on {best['chosen_on']}: {best['name']}{tied}.")
         if best["n"]:
             within = f" ({_interval(best['ci'])})" if best["ci"] else ""
-            said[0] += f" Its {best['metric']} is {_number(best['mean'])}{within}."
+            whose = (
+                "Choosing afresh on each seed's validation rows, the" if best["nested"] else "Its"
+            )
+            said[0] += f" {whose} {best['metric']} is {_number(best['mean'])}{within}."
     return [*said, comparison["method"], *comparison["notices"]]
 
 

@@ -55,6 +55,13 @@ class Plan:
             "seed": self.seed,
         } | {field: value for field, value in optional.items() if value}
 
+    def stated(self) -> list[str]:
+        """The dotted paths of the settings that the user wrote."""
+        spec = self.spec
+        inner = {"params": spec.params, "data": spec.data.model_fields_set}
+        paths = [f"{field}.{name}" for field, names in inner.items() for name in names]
+        return sorted([*paths, *spec.model_fields_set - inner.keys()])
+
     def memory(self) -> int:
         """The bytes that training needs: the patterns, the state, and the host's copies of it."""
         state = self.rule.state_bytes(*self.data.sizes, self.data.rows["train"])

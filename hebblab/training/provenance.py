@@ -8,6 +8,7 @@ from typing import Any
 from llvmlite.binding import get_host_cpu_name
 from numba import config
 
+from hebblab.data.dataset import digest
 from hebblab.training.plan import Plan
 
 _LIBRARIES = ("hebblab", "numba", "numpy", "polars", "scikit-learn", "scipy")
@@ -25,9 +26,11 @@ def libraries() -> dict[str, str]:
 
 
 def provenance(plan: Plan) -> dict[str, Any]:
+    test = plan.data.selections.get("test")
     return {
         "data_hash": plan.data.hash,
         "split_hash": plan.data.split_hash,
+        "test_hash": digest(plan.data.hash, test.rows) if test else None,
         "rows": plan.data.rows,
         "plugin": plan.installed.plugin,
         "plugin_version": plan.installed.version,

@@ -296,6 +296,7 @@ def upgrade() -> None:
         "specs",
         sa.Column("run_id", sa.Text(), nullable=False),
         sa.Column("body", sa.JSON(), nullable=False),
+        sa.Column("stated", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(
             ["run_id"], ["runs.id"], name="specs_run_id_fk", ondelete="CASCADE"
         ),

@@ -10,6 +10,7 @@ from hebblab.comparing import differences, thinned
 from hebblab.errors import BadInput, TooLarge, choices
 from hebblab.store import metrics, runs
 from hebblab.store.filters import Filters
+from hebblab.store.finding import PAGE_BYTES
 from hebblab.store.selection import Stored
 from hebblab.studies import comparison, curves
 from hebblab.studies.comparison import Comparing
@@ -20,6 +21,7 @@ from hebblab.validation import Input, Name
 from ..auth import guarded_routes, me
 from ..comparison_views import ComparisonView, ConditionsView, MeanCurvesView
 from ..lab import lab
+from ..streaming import streamed
 from ..views import RunView
 
 routes = guarded_routes("compare")
@@ -52,9 +54,12 @@ def selected(chosen: Filters) -> Stored:
 @routes.output(ComparisonView)
 def compare(choice: Choice) -> Response:
     """Put runs side by side: their scores, the settings that differ, and one metric's curves."""
-    filters = Filters(runs=choice.runs)
-    chosen = runs.get_all(lab().db, me(), ids := filters.ids())
-    if sum(min(run.epoch, choice.points or run.epoch) for run in chosen) > MOST_POINTS:
+    ids = Filters(runs=choice.runs).ids()
+    if runs.spec_bytes(lab().db, me(), ids) > 4 * PAGE_BYTES:
+        raise TooLarge("runs", "their inline data are too large to send. Use /compare/conditions.")
+    chosen = runs.get_all(lab().db, me(), ids)
+    points = sum(min(run.epoch, choice.points or run.epoch) for run in chosen)
+    if points > MOST_POINTS:
         raise TooLarge("points", f"the curves pass {MOST_POINTS:,} points. Set it to, say, 1000.")
     drawn, names = dict.fromkeys(ids, _curve(np.empty(0), choice)), set[str]()
     for run_id, found in metrics.each(lab().db, ids):
@@ -63,20 +68,19 @@ def compare(choice: Choice) -> Response:
     if names and choice.metric not in names:
         remedy = choices(choice.metric, sorted(names))
         raise BadInput("metric", f"none of these runs has {choice.metric!r} by epoch. {remedy}")
-    return jsonify(
-        {
-            "metric": choice.metric,
-            "runs": [RunView.model_validate(run) for run in chosen],
-            "differences": differences([run.spec.body for run in chosen]),
-            "curves": drawn,
-            "notices": list(cautions(chosen, choice.metric, paired=False)),
-        }
-    )
+    answer = {
+        "metric": choice.metric,
+        "runs": [RunView.model_validate(run) for run in chosen],
+        "differences": differences([run.spec.body for run in chosen]),
+        "curves": drawn,
+        "notices": list(cautions(chosen, choice.metric, paired=False)),
+    }
+    return streamed(answer, points)
 
 
 def _curve(values: Any, choice: Choice) -> dict[str, Any]:
     kept = thinned([values], choice.points)
-    points = {"epoch": (kept + 1).tolist(), "values": values[kept].tolist()}
+    points = {"epoch": kept + 1, "values": values[kept]}
     return points | curves.extremes(values, choice.metric)
 
 

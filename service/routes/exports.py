@@ -1,6 +1,5 @@
 """Taking runs away, as sheets, tables, figures and bundles."""
 
-from contextlib import ExitStack
 from functools import partial
 
 from apiflask.schemas import FileSchema
@@ -14,6 +13,7 @@ from hebblab.studies.exports import FILES, Exporting, exported
 
 from ..auth import guarded_routes, me
 from ..lab import lab
+from ..streaming import heavy_response
 from .compare import selected
 
 routes = guarded_routes("exports")
@@ -37,11 +37,8 @@ def export(file: str, asked: ExportingSome) -> Response:
         if not asked.group:
             raise BadInput("group", "is required for marks.csv. Name a group that you lead.")
         people = groups.led_members(here.db, user, groups.get(here.db, user, asked.group))
-    with ExitStack() as stack:
-        stack.enter_context(here.heavy(user))
-        render = partial(here.pool.call, user.id, drawing.rendered)
-        pieces = exported(file, selected(asked), asked, people, render)
-        response = Response(pieces, mimetype=FILES[file])
-        response.call_on_close(stack.pop_all().close)
+    render = partial(here.pool.call, user.id, drawing.rendered)
+    response = heavy_response(lambda: exported(file, selected(asked), asked, people, render))
+    response.mimetype = FILES[file]
     response.headers["Content-Disposition"] = f'attachment; filename="{file}"'
     return response

@@ -18,6 +18,7 @@ from .. import submitting
 from ..auth import guarded_routes, me
 from ..following import run_view
 from ..lab import lab
+from ..streaming import streamed
 from ..views import ConfusionView, Items, MetricsView, RunView
 
 routes = guarded_routes("runs")
@@ -78,8 +79,8 @@ def submit(spec: RunSpec, waiting: Waiting) -> Response:
 @routes.input(Waiting, location="query", arg_name="waiting")
 @routes.output(RunView, status_code=201)
 def clone(run_id: str, changes: SpecChanges, waiting: Waiting) -> Response:
-    """Queue a run's spec again, with the changes in the body."""
-    spec = runs.get(lab().db, me(), run_id).spec.body
+    """Queue a run's spec again, as it was written and with its seed, with changes."""
+    spec = runs.as_stated(runs.get(lab().db, me(), run_id))
     return _submitted(RunSpec.model_validate(merged(spec, dict(changes))), waiting)
 
 
@@ -89,7 +90,7 @@ def clone(run_id: str, changes: SpecChanges, waiting: Waiting) -> Response:
 @routes.output(RunView, status_code=201)
 def continue_run(run_id: str, changes: SpecChanges, waiting: Waiting) -> Response:
     """Queue a run that starts from this one's weights, with more `epochs` or new `data`."""
-    spec = runs.get(lab().db, me(), run_id).spec.body
+    spec = runs.as_stated(runs.get(lab().db, me(), run_id))
     onward = merged(spec, {"from_run": run_id, "initial_weights": None})
     return _submitted(RunSpec.model_validate(merged(onward, dict(changes))), waiting)
 
@@ -136,8 +137,8 @@ def get_metrics(run_id: str, stretch: Stretch) -> Response:
     runs.get(lab().db, me(), run_id)
     curves = metrics.read(lab().db, run_id, stretch.after)
     kept = thinned(list(curves.values()), stretch.points)
-    values = {name: curve[kept].tolist() for name, curve in curves.items()}
-    return jsonify({"epoch": (kept + stretch.after + 1).tolist(), "metrics": values})
+    values = {name: curve[kept] for name, curve in curves.items()}
+    return streamed({"epoch": kept + stretch.after + 1, "metrics": values}, len(kept))
 
 
 @routes.get("/runs/<run_id>/confusion")

@@ -131,6 +131,12 @@ def test_thinning_keeps_a_spike_and_both_ends(me):
     assert len(run.metrics()["epoch"]) == 5000
 
 
+def test_a_long_history_comes_back_whole(me):
+    spec = {"rule": "widrow_hoff", "data": {"dataset": "xor"}, "epochs": 250_001}
+    assert_as_if_undisturbed(run := me.train(spec))
+    assert me.compare([run]).curves[run.id]["values"] == run.metrics()["train_loss"]
+
+
 def test_nan_and_missing_scores_sort_last_both_ways_across_pages(me):
     specs = [scripted(1, losses=[0.3]), scripted(1, losses=["nan"]), scripted(0), scripted(1)]
     high, nan, none, low = (me.train(spec).id for spec in specs)

@@ -15,6 +15,8 @@ from hebblab.client import ServerError
 from hebblab.service.app import create_app
 from hebblab.service.lab import Lab
 from hebblab.settings import Settings
+from hebblab.store import filters, finding, people
+from hebblab.store.database import Database
 from hebblab.studies.verifying import verify
 from support.classes import new_group, signed_up, small_dataset
 from support.labs import PLUGINS
@@ -62,9 +64,9 @@ def test_one_file_reproduces_the_sonar_table(lab, me, shared, tmp_path):
 def test_a_dry_run_checks_and_counts_and_stores_nothing(me):
     found = me.dry_run(IRIS | {"folds": 3})
     assert (found["runs"], found["checked"], found["conditions"]) == (24, 24, ["small", "linear"])
-    bad = IRIS | {"grid": {"params.hidden": [[2]]}}
+    bad = IRIS | {"grid": {"params.activation": ["tanh"]}}
     for send in (me.dry_run, me.submit_study):
-        with pytest.raises(ServerError, match=r"params\.hidden.*'linear, hidden=\[2\]'"):
+        with pytest.raises(ServerError, match=r"params\.activation.*'linear, activation=tanh'"):
             send(bad)
     assert list(me.runs()) == list(me.studies()) == []
 
@@ -114,10 +116,11 @@ def test_a_single_run_goes_ahead_of_its_owners_study(me):
 
 def test_cloning_and_continuing(me):
     first = me.train({"rule": "mlp", "data": {"dataset": "iris"}, "epochs": 3})
-    assert me.compare([first, first.clone(params={"hidden": [3]}).wait()]).differences == {
-        "params.hidden": [first.spec["params"]["hidden"], [3]]
-    }
+    assert me.compare([first, first.clone(epochs=5).wait()]).differences == {"epochs": [3, 5]}
     assert first.clone(rule="perceptron").wait().status == "succeeded"
+    changes = {"params": {"optimizer": "adam"}, "data": {"dataset": "wine"}}
+    fresh = me.train({"rule": "mlp", "epochs": 3, "seed": first.spec["seed"], **changes})
+    assert first.clone(**changes).wait().spec == fresh.spec  # so no default is carried over
     np.testing.assert_equal(first.continued(epochs=0).wait().weights(), first.weights())
     assert first.continued(epochs=50).wait().summary["train_loss"] < first.summary["train_loss"]
 
@@ -138,12 +141,16 @@ def test_finding_by_labels_dates_settings_and_scores(me):
     b = me.train(scripted(10, losses=[0.25], predict_fault="none") | {"name": "1000 more"})
     b.change(tags=["x", "X Y"], notes="two\nlines")
     assert (me.run(b.id).tags, b.notes) == (["x", "X Y"], "two\nlines")
+    assert (b.change(name="Éa").spec["name"], b.spec["tags"]) == ("Éa", b.tags)
     tokyo, created = timezone(timedelta(hours=9)), datetime.fromisoformat(b.created)
     just_before = (created - timedelta(microseconds=200)).astimezone(tokyo).isoformat()
     tomorrow = (datetime.now(UTC) + timedelta(days=1)).date().isoformat()
     for search, wanted in [
         ({"tag": "x y"}, [a]),
         ({"name": "0% M"}, [a]),
+        ({"name": "éA"}, [b]),
+        ({"where": "params.busy=True AND params.seconds<.01"}, [a]),
+        ({"where": "params.predict_fault='none'"}, [b]),
         ({"since": just_before}, [b]),
         ({"until": just_before}, [a]),
         ({"since": tomorrow}, []),
@@ -160,8 +167,38 @@ def test_finding_by_labels_dates_settings_and_scores(me):
         assert [run.id for run in me.runs(**search)] == [run.id for run in wanted], search
     for sort in ("epochs", "params.busy", "params.none", "owner", "group", "tags", "seed"):
         assert len(list(me.connection.items("/runs", sort=sort, limit=1))) == 2
-    for query in ("where=colour=red", "where=epochs>many", "where=epochs", "tag=a&tag=b"):
+    for query in (
+        "where=colour=red",
+        "where=epochs>many",
+        "where=epochs",
+        "tag=a&tag=b",
+        "until=2028",
+        "where=epochs=1 or epochs=2",
+        "sort=summary.test_acuracy",
+    ):
         assert me.http.get(f"/runs?{query}").status_code == 422
+
+
+def test_runs_with_no_seed_in_common_are_told_so(me):
+    runs = [me.train(scripted(n) | {"seed": 10 * n + k}) for n in (1, 2) for k in range(2)]
+    (pair,) = me.choose(runs).comparison()["pairs"]
+    assert (pair["lost"], pair["verdict"][:17]) == (0, "no seed in common")
+
+
+def test_a_study_that_would_copy_too_much_inline_data_is_refused(me):
+    data = {"inputs": np.eye(100).tolist(), "targets": ["a", "b"] * 50}
+    response = me.http.post("/studies", json={"base": SCRIPTED | {"data": data}, "seeds": 10_000})
+    assert (response.status_code, list(me.studies())) == (413, [])
+
+
+def test_lists_are_the_same_for_people_with_many_runs(lab, me, monkeypatch):
+    other, db = lab.person(), Database(lab.database_url)
+    own, shared, _private = me.train(scripted()), other.train(scripted()), other.train(scripted())
+    shared.share(everyone=True)
+    for few in (0, 2000):
+        monkeypatch.setattr(filters, "FEW_RUNS", few)
+        found = finding.find(db, people.named(db, me.user["name"]), finding.Search())
+        assert [run.id for run in found.items] == [shared.id, own.id]
 
 
 def test_a_groups_work_for_marking(lab, me):

@@ -4,6 +4,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -19,8 +20,9 @@ OUTLINE = {"loss": "squared", "notices": [], "provenance": {}}
 
 
 def queued(db, owner, count=1, rule="mlp"):
-    spec, needed = {"rule": rule, "seed": 0, "data": {}}, enqueuing.Needed()
-    return [enqueuing.create(db, owner, Limits(), spec, OUTLINE, needed) for _ in range(count)]
+    plan = SimpleNamespace(resolved=lambda: {"rule": rule, "seed": 0, "data": {}}, stated=list)
+    needed = enqueuing.Needed()
+    return [enqueuing.create(db, owner, Limits(), plan, OUTLINE, needed) for _ in range(count)]
 
 
 def status(db, run_id):

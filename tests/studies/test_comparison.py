@@ -47,7 +47,42 @@ def test_a_changing_split_gets_the_corrected_interval(wine):
 def test_the_best_is_chosen_on_validation_data_and_reported_on_test_data(wine):
     best, names = wine.comparison()["best"], ["brief", "full", "other"]
     assert best["name"] == max(names, key=lambda n: scores(wine, n, "validation_accuracy").mean())
-    assert best["mean"] == pytest.approx(scores(wine, best["name"], "test_accuracy").mean())
+    validation, test = (
+        [scores(wine, n, f"{part}_accuracy") for n in names] for part in ("validation", "test")
+    )
+    winners = validation == np.max(validation, axis=0)
+    assert best["mean"] == pytest.approx(np.mean(test, axis=0, where=winners).mean())
+
+
+def test_the_best_of_many_useless_features_is_reported_near_chance():
+    reported, own = [], []
+    for seed in range(4):
+        noise = np.random.default_rng(seed).normal(size=(40, 12))
+        table = {f"f{n}": noise[:, n] for n in range(12)} | {"kind": ["a", "b"] * 20}
+        base = {"rule": "centroids", "data": {"dataset": {"file": table}, "validation": 0.1}}
+        grid = {"data.features": [[name] for name in table if name != "kind"]}
+        found = hebblab.study({"base": base, "grid": grid, "seeds": 20}, plugins_dir=PLUGINS)
+        best = found.comparison()["best"]
+        reported.append(best["mean"])
+        own.append(scores(found, best["name"], "test_accuracy").mean())
+    assert abs(np.mean(reported) - 0.5) < 0.05 < np.mean(own) - 0.5
+
+
+def test_fixed_test_rows_are_a_fixed_split_whatever_the_validation_rows():
+    base = {"rule": "centroids", "data": {"dataset": "iris", "test": "iris", "validation": 0.3}}
+    found = study(base, 5, a={}, b={"data": {"scale": "none"}})
+    comparison = found.comparison()
+    assert "split is fixed" in comparison["method"]
+    assert "Nadeau" in found.comparison("validation_accuracy")["method"]
+    best = comparison["best"]
+    assert best["mean"] == pytest.approx(scores(found, best["name"], "test_accuracy").mean())
+
+
+def test_scores_in_different_units_are_neither_tested_nor_ranked():
+    base = {"rule": "leader", "data": {"dataset": "iris", "validation": 0.2}, "epochs": 1}
+    found = study(base, a={}, b={"data": {"scale": "none"}}).comparison("quantization_error")
+    assert (found["best"], found["pairs"][0]["p"]) == (None, None)
+    assert "different units" in found["notices"][0]
 
 
 def test_different_losses_are_never_tested_against_each_other(wine):

@@ -75,6 +75,10 @@ def test_extending_keeps_every_run_that_there_was():
         ({"grid": {f"params.p{n}": [1, 2, 3] for n in range(40)}}, "conditions, past"),
         ({"seeds": 100_000, "folds": 2}, "200,000 runs"),
         ({"random": {"count": 1, "values": {"epochs": {"low": 2, "high": 1}}}}, "low"),
+        ({"grid": {"params.momentum": 0.1}}, r"grid\.params\.momentum: .*Write it as \[0.1\]"),
+        ({"conditions": {"a": {"epochs": 1}}, "grid": {"epochs": [2]}}, "would override"),
+        ({"folds": 3, "grid": {"data.folds": [2, 5]}}, "overridden"),
+        ({"random": {"count": 1, "values": {"epochs": {"low": 1, "hihg": 2}}}}, "epochs.hihg"),
         ({"seed": 3}, "Did you mean 'seeds'"),
     ],
 )

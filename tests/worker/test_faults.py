@@ -1,11 +1,15 @@
 """Processes and messages go wrong, and runs end as if they had not."""
 
 import signal
+import time
 
 import pytest
+from sqlalchemy import update
 
 from hebblab.broker.tickets import TASK, celery_app
 from hebblab.client import ServerError
+from hebblab.store.database import Database
+from hebblab.store.tables import Job
 from support.labs import Embedded
 from support.servers import until
 from support.specs import assert_as_if_undisturbed, running, saved, scripted
@@ -62,6 +66,15 @@ def test_a_paused_process_writes_nothing_but_a_slow_epoch_keeps_its_lease(own_la
     for process in paused:
         process.send_signal(signal.SIGCONT)
     assert_as_if_undisturbed(run)
+
+
+def test_a_slow_database_does_not_end_a_healthy_run(lab, me):
+    run = saved(me.submit(scripted(3, seconds=2)))
+    with Database(lab.database_url).write() as session:
+        session.execute(update(Job).values(crashes=0))
+        time.sleep(4)  # past the time to renew a lease and the grace period together
+    assert_as_if_undisturbed(run)
+    assert f"run {run.id}: lost" not in lab.log.read_text()
 
 
 def test_doubled_tickets_train_a_run_once(lab, me):
