@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 from threadpoolctl import threadpool_limits
 
-from hebblab.errors import Conflict, TooLarge
+from hebblab.errors import BadInput, Conflict, TooLarge
 from hebblab.plugin import AnyRule, Epoch, State, Update
 from hebblab.training.plan import Plan
 from hebblab.training.replaying import History, Replay
@@ -68,7 +68,7 @@ def _work_through(replay: Replay, epoch: Epoch, sheet: "_Sheet") -> None:
             sheet.add(state, update, {"epoch": number, "update": position})
     if position < first:
         fault = f"epoch {number:,} has {position:,} updates, so there is no update {first:,}."
-        raise TooLarge("first", f"{fault} Ask for an earlier one, or a later epoch.")
+        raise BadInput("first", f"{fault} Ask for an earlier one, or a later epoch.")
     if loop.progress.stop_reason != "diverged" and not _agree(rule, before, state, loop.state):
         raise Conflict(
             f"Made one at a time, the updates of epoch {number:,} do not end at that epoch's "
