@@ -129,15 +129,32 @@ def by_batch(
                 loss += _present(net, activity, lesson, chunk, lists)
                 _backward(net, activity, chunk[1], downhill, 1.0 * (first > start), lists)
             updates += 1
-            for half in range(1 + lesson.course.bias):
-                w, g = halves(net, net.weights)[half], halves(net, downhill)[half]
-                v, size = halves(net, memory.velocity)[half], _spared(step) if half else step
-                if len(memory.square):
-                    square = halves(net, memory.square)[half]
-                    algebra.adam_step(w, v, square, size, g, end - start, updates)
-                else:
-                    algebra.momentum_step(w, v, size, g, end - start)
+            split = net.first_bias
+            descend(net.weights, split, memory, downhill, lesson, step, end - start, updates)
         lesson.losses[epoch] = loss / count
+
+
+@primitive(inline=True)
+def descend(
+    weights: Floats,
+    first_bias: int,
+    memory: Memory,
+    downhill: Floats,
+    lesson: Lesson,
+    step: algebra.Step,
+    patterns: int,
+    updates: int,
+) -> None:
+    """Make update number `updates`, from 1, to packed matrices and the biases that follow them."""
+    for half in range(1 + lesson.course.bias):
+        at, shape = (first_bias, (len(weights) - first_bias,)) if half else (0, (first_bias,))
+        w, g = algebra.window(weights, at, shape), algebra.window(downhill, at, shape)
+        v, size = algebra.window(memory.velocity, at, shape), _spared(step) if half else step
+        if len(memory.square):
+            square = algebra.window(memory.square, at, shape)
+            algebra.adam_step(w, v, square, size, g, patterns, updates)
+        else:
+            algebra.momentum_step(w, v, size, g, patterns)
 
 
 @primitive(inline=True)

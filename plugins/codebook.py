@@ -23,6 +23,17 @@ def nearness(W: Floats, pattern: Patterns) -> Mapping[str, NDArray[Any]]:
     }
 
 
+def k_means(inputs: Floats, W: Floats, steps: int) -> Floats:
+    """Move each prototype to the mean of the patterns that it wins, until none moves (Lloyd)."""
+    for _ in range(steps):
+        sums = prototypes.totals(inputs, prototypes.nearest(inputs, W)[0][:, 0], len(W))
+        wins, before = sums[:, -1:], W
+        W = np.where(wins > 0, sums[:, :-1] / np.maximum(wins, 1), W).astype(np.float32)
+        if np.array_equal(W, before):
+            break
+    return W
+
+
 class Codebook(Rule[P, Patterns]):
     """Row j of `W` is unit j's prototype. A unit's output is its distance from the pattern."""
 

@@ -175,8 +175,8 @@ class Hopfield(Rule[HopfieldParams, Patterns]):
         if self.params.learning != "pseudoinverse":
             remedy += ", or set params.learning to pseudoinverse"
         notice = (
-            f"Not every stored pattern is stable. Counting from 1, stable: {_numbered(stable)}; "
-            f"unstable: {_numbered(~stable)}. {remedy}."
+            f"Not every stored pattern is stable. Counting from 1, stable: {numbered(stable)}; "
+            f"unstable: {numbered(~stable)}. {remedy}."
         )
         return Review(scores, (notice,))
 
@@ -237,7 +237,8 @@ def _unstable_bits(W: Floats, X: Floats) -> NDArray[np.int64]:
     return relax(W, X, max_sweeps=0).unstable
 
 
-def _numbered(chosen: NDArray[np.bool_], most: int = 30) -> str:
+def numbered(chosen: NDArray[np.bool_], most: int = 30) -> str:
+    """The chosen places, counting from 1, for a notice."""
     numbers = np.flatnonzero(chosen) + 1
     rest = f" and {len(numbers) - most:,} more" if len(numbers) > most else ""
     return (", ".join(map(str, numbers[:most])) or "none") + rest

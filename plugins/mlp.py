@@ -209,10 +209,7 @@ class Mlp(Descending[MlpParams, Patterns]):
 
     @property
     def _memories(self) -> tuple[str, ...]:
-        """The suffixes of the arrays that the optimiser keeps for each array of weights."""
-        if self.params.optimizer == "adam":
-            return "_mean", "_square"
-        return ("_change",) if self.params.momentum else ()
+        return descent.memories(self.params.optimizer, self.params.momentum)
 
     def _usual_rate(self, sizes: list[int], squares: NDArray[np.float64]) -> float:
         """A rate for layers of these sizes, and patterns with these squared lengths."""

@@ -15,12 +15,14 @@ from hebblab.settings import Settings
 from hebblab.training.local import train
 from hebblab.training.provenance import cpu, libraries
 
-_ROWS = [[0, 0, 1], [0, 1, 1], [1, 0, 0], [1, 1, 0]]
+_ROWS = [[0, 0, 1, 0], [0, 1, 1, 1], [1, 0, 0, 1], [1, 1, 0, 0]]
 _SAMPLES: dict[Task, dict[str, Any]] = {
     "classification": {"inputs": _ROWS, "targets": ["a", "a", "b", "c"]},
     "regression": {"inputs": _ROWS, "targets": [0.1, 0.2, 0.3, 0.4], "task": "regression"},
     "clustering": {"inputs": _ROWS},
+    "projection": {"inputs": _ROWS},
     "memory": {"inputs": _ROWS},
+    "association": {"inputs": _ROWS, "targets": _ROWS},
     "sequence": {"sequences": [["a", "b", "c"], ["b", "a"]]},
 }
 

@@ -190,6 +190,9 @@ def learns(trial: Trial) -> None:
             mixed = replace(part, classes=np.random.default_rng(0).permutation(part.classes))
             chance = score(encoding, mixed, lambda d: predicted(loop.rule, loop.state, d))["purity"]
             what, found = "purity", summary["train_purity"]
+        elif encoding.problem.task == "projection":
+            what, found = "explained variance", summary.get("train_explained_variance", 0.0)
+            chance = len(run["predictions"][0]) / encoding.sizes[0]
         elif encoding.problem.targets == "none":
             stored = np.array(trial.sample.data["inputs"]) > 0
             what = "share of bits recalled"

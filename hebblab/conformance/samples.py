@@ -159,7 +159,9 @@ FORMS: dict[Task, tuple[Callable[[Shape], Sample], ...]] = {
     "classification": (_classes, _two_classes, _pairs),
     "regression": (_values,),
     "clustering": (_classes,),
+    "projection": (_classes,),
     "memory": (_memories, _pairs),
+    "association": (_pairs,),
     "sequence": (_symbols, _vectors),
     "control": (_ridge,),
 }

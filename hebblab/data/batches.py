@@ -121,7 +121,7 @@ def predict_table(encoding: Encoding, table: Dataset, predict: Predict) -> Batch
         words = groupby(zip(origins, answers, strict=True), lambda pair: pair[0])
         spelt = {row: encoding.joined([answer for _, answer in pairs]) for row, pairs in words}
         origins, answers = list(spelt), list(spelt.values())
-    names = _headings(encoding, source, source.ahead - ahead)
+    names = _headings(encoding, source, source.ahead - ahead, answers[0])
     predictions: dict[str, list[Any]] = {name: [None] * table.rows for name in names}
     for row, answer in zip(origins, answers, strict=True):
         cells = answer if isinstance(answer, list) else [answer]
@@ -130,16 +130,13 @@ def predict_table(encoding: Encoding, table: Dataset, predict: Predict) -> Batch
     return Batch(table, predictions, [*notices, *list(said)[:10]])
 
 
-def _headings(encoding: Encoding, source: Series, ahead: int) -> list[str]:
+def _headings(encoding: Encoding, source: Series, ahead: int, answer: Any) -> list[str]:
     if encoding.problem.task == "clustering":
         return ["unit"]
+    if encoding.problem.task == "projection":
+        return [f"component_{k}" for k in range(1, len(answer) + 1)]
     if encoding.problem.task == "memory":
-        units = [
-            feature.name if isinstance(feature, Number) else f"{feature.name}={label}"
-            for feature in encoding.features
-            for label in ([""] if isinstance(feature, Number) else feature.labels)
-        ]
-        return [f"recalled_{unit}" for unit in units]
+        return [f"recalled_{unit}" for unit in encoding.unit_names]
     return [f"predicted_{name}" + f"[{ahead:+}]" * bool(ahead) for name in source.targets]
 
 

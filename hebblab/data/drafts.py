@@ -13,8 +13,8 @@ from hebblab.data.typed import shown
 from hebblab.errors import BadInput, listing
 from hebblab.plugin import Problem, Task
 
-SUPERVISED: tuple[Task, ...] = ("classification", "regression")
-UNSUPERVISED: tuple[Task, ...] = ("clustering", "memory")
+SUPERVISED: tuple[Task, ...] = ("classification", "regression", "association")
+UNSUPERVISED: tuple[Task, ...] = ("clustering", "projection", "memory")
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +31,7 @@ class Draft:
     split: Split | None = None
     series: Series | None = None
     reading: dict[str, Any] | None = None
+    picture: list[int] | None = None
 
 
 def among(tasks: tuple[Task, ...], wanted: tuple[Task, ...]) -> list[Task]:
@@ -48,15 +49,25 @@ def check_classes(target: Column, field: str) -> None:
         )
 
 
+def unpaired(field: str) -> BadInput:
+    return BadInput(
+        field,
+        "this rule stores pairs of binary patterns. Give each row of inputs a row of targets, such "
+        "as [1, -1], or name a table's target columns. Use only 0 and 1, or only -1 and 1.",
+    )
+
+
 def problem_of_rows(
     targets: list[Numbers], tasks: tuple[Task, ...], earlier: Encoding | None, field: str
 ) -> Problem:
     """Several targets are on-off units if they can be, and otherwise values."""
-    if "classification" in tasks:
+    for task in among(tasks, ("classification", "association")):
         kept = earlier is not None and earlier.problem.targets == "units"
         for levels in [earlier.problem.levels] if earlier and kept else [(0.0, 1.0), (-1.0, 1.0)]:
             if all(len(t.distinct) <= 2 and {*t.distinct.tolist()} <= {*levels} for t in targets):
-                return Problem("classification", "units", levels)
+                return Problem(task, "units", levels)
+    if tasks == ("association",):
+        raise unpaired(field)
     if "regression" not in tasks:
         raise BadInput(
             field,

@@ -73,6 +73,27 @@ class Encoding(BaseModel):
         two = self.classes is not None and self.classes.units == 2
         return two and self.coding.single_output and self.problem.task != "sequence"
 
+    def backward(self) -> "Encoding":
+        """For pairs of binary patterns: the encoding that reads targets and answers with inputs."""
+        assert self.bits is not None
+        off, on = self.problem.levels
+        swapped = {
+            "problem": Problem(self.problem.task, "units", self.bits),
+            "features": self.targets,
+            "targets": [Number(name=name) for name in self.unit_names],
+            "bits": (int(off), int(on)),
+        }
+        return Encoding.model_validate({"coding": self.coding, "scalar": False, **swapped})
+
+    @property
+    def unit_names(self) -> list[str]:
+        """A name for each input unit."""
+        return [
+            feature.name if isinstance(feature, Number) else f"{feature.name}={label}"
+            for feature in self.features
+            for label in ([""] if isinstance(feature, Number) else feature.labels)
+        ]
+
     # From the user's rows to units.
 
     def encode(self, rows: list[Any]) -> tuple[Patterns | Sequences, list[str]]:
@@ -122,7 +143,7 @@ class Encoding(BaseModel):
         self, columns: Sequence[Column], rows: Indices, field: str, *, cue: bool = False
     ) -> list[str]:
         """Refuse what `inputs` could not encode, and give notices of what it will assume."""
-        notices, gaps = [], []
+        notices, gaps, strays = [], [], []
         for feature, column in zip(self.features, columns, strict=True):
             if column.missing and (count := np.count_nonzero(column.absent()[rows])):
                 gaps.append(f"{shown(feature.name)} ({count:,})")
@@ -130,6 +151,8 @@ class Encoding(BaseModel):
                 feature.check(column, field)
                 if self.bits and isinstance(column, Numbers):
                     self._check_bits(column, field, cue)
+                elif self.coding.inputs == "fraction" and isinstance(column, Numbers):
+                    strays += _strays(feature, column.values[rows])
             elif unseen := feature.unseen(column.categories, rows):
                 if self.symbolic:
                     raise BadInput(
@@ -141,6 +164,8 @@ class Encoding(BaseModel):
                     f"Column {shown(feature.name)} has {listing(map(shown, unseen))}, unseen in "
                     "training. In those rows, none of its units is on."
                 )
+        if strays:
+            notices.append(f"Values beyond the range of training were clipped: {listing(strays)}.")
         if gaps and not self.bits:
             notices.append(
                 f"Filled in missing cells in {listing(gaps)}: a number with the training rows' "
@@ -199,6 +224,8 @@ class Encoding(BaseModel):
                 np.copyto(values, fill, where=np.isnan(values))
                 values -= centre
                 values /= spread
+            if self.coding.inputs == "fraction":
+                np.clip(values, 0, 1, out=values)
             inputs[first : first + step, where] = values.T
         return inputs
 
@@ -263,6 +290,8 @@ class Encoding(BaseModel):
         if problem.targets == "values":
             values = self.values(outputs)
             return list((values[:, 0] if self.scalar else values).tolist())
+        if problem.task == "projection":
+            return list(outputs.tolist())
         if problem.targets == "units" or problem.task == "memory":
             levels = problem.levels if problem.targets == "units" else self.bits
             if levels is None:
@@ -292,6 +321,13 @@ class Encoding(BaseModel):
             if weights.any():
                 return self.classes.labels[rng.choice(len(weights), p=weights / weights.sum())]
         return self.predictions(Prediction(outputs[None]))[0]
+
+
+def _strays(feature: Number, values: Doubles) -> list[str]:
+    """How many of these values do not scale to between 0 and 1, if any, in words."""
+    count = np.count_nonzero(np.abs((values - feature.centre) / feature.spread - 0.5) > 0.5)
+    ends = f"{feature.centre:g} to {feature.centre + feature.spread:g}"
+    return [f"{count:,} in {shown(feature.name)} ({ends})"] if count else []
 
 
 def _in_order(row: Any, names: list[str], field: str, place: typed.Place, at: int) -> list[Any]:

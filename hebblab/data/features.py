@@ -145,3 +145,15 @@ def fit_numbers(
         ]
         constants += [some[at].name for at in np.flatnonzero(constant).tolist()]
     return fitted, constants
+
+
+def pooled(scalers: list[Number], constants: list[str], scale: Scale) -> list[Number]:
+    """These scalers, with the one centre and spread that suit all their columns' values."""
+    flat, centres = set(constants), np.array([scaler.centre for scaler in scalers])
+    spreads = np.array([0.0 if scaler.name in flat else scaler.spread for scaler in scalers])
+    if scale == "minmax":
+        centre, spread = centres.min(), (centres + spreads).max() - centres.min()
+    else:
+        centre, spread = centres.mean(), np.sqrt(np.mean(spreads**2) + centres.var())
+    shared = {"centre": float(centre), "spread": float(spread) or 1.0}
+    return [scaler.model_copy(update=shared) for scaler in scalers]

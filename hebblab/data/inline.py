@@ -16,6 +16,7 @@ from hebblab.data.drafts import (
     among,
     check_classes,
     problem_of_rows,
+    unpaired,
 )
 from hebblab.data.encoding import Encoding
 from hebblab.data.parts import Selection
@@ -45,6 +46,8 @@ def draft_patterns(spec: DataSpec, tasks: tuple[Task, ...], earlier: Encoding | 
             _TARGETS, f"there are {len(cells):,} for {count:,} rows of inputs. Give one for each."
         )
     rows = bool(cells and isinstance(cells[0], list))
+    if tasks == ("association",) and not rows:
+        raise unpaired(_TARGETS)
     targets: Sequence[Column] = []
     if cells is None or not among(tasks, SUPERVISED):
         if not among(tasks, UNSUPERVISED):

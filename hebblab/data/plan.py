@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from math import prod
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from hebblab.data.columns import Numbers
 from hebblab.data.dataset import Dataset, digest
 from hebblab.data.drafts import Draft
 from hebblab.data.encoding import Encoding
-from hebblab.data.features import Category, Feature, Number, fit_category, fit_numbers
+from hebblab.data.features import Category, Feature, Number, fit_category, fit_numbers, pooled
 from hebblab.data.inline import draft_patterns, draft_sequences
 from hebblab.data.parts import Part, Selection
 from hebblab.data.spec import DataSpec
@@ -35,6 +36,8 @@ class DataPlan:
     notices: list[str]
     hash: str
     """Of all the data used."""
+    picture: tuple[int, ...] | None = None
+    """The shape of the picture that the inputs make, if the dataset declares one."""
 
     @property
     def problem(self) -> Problem:
@@ -97,7 +100,9 @@ def plan_data(
         notices += [where + notice for notice in selection.check(encoding)]
     scale = encoding.scale if spec.dataset is not None else None
     spec = draft.spec.model_copy(update={"task": draft.problem.task, "scale": scale})
-    plan = DataPlan(spec, encoding, draft.selections, notices, draft.hash)
+    shape = tuple(draft.picture or ())
+    picture = shape if shape and prod(shape) == encoding.sizes[0] else None
+    plan = DataPlan(spec, encoding, draft.selections, notices, draft.hash, picture)
     remedy = "Use fewer rows, or leave out features that have many categories."
     limits.check("data", plan.nbytes // 4, "encoded values", limits.PATTERN_VALUES, remedy)
     return plan
@@ -156,13 +161,17 @@ def _kept(earlier: Encoding, spec: DataSpec, draft: Draft, coding: Coding) -> En
 
 def _fitted(draft: Draft, coding: Coding, notices: list[str]) -> Encoding:
     train, problem = draft.selections["train"], draft.problem
-    table, real = draft.spec.dataset is not None, coding.inputs == "real"
+    table, real = draft.spec.dataset is not None, coding.inputs in ("real", "fraction")
     if not real and draft.spec.scale not in (None, "none"):
         raise BadInput("data.scale", "this rule takes binary patterns as they are. Give `none`.")
     scale: Scale = (draft.spec.scale or coding.scale) if table and real else "none"
     numbers = [column for column in train.features if isinstance(column, Numbers)]
+    if coding.inputs == "fraction":
+        scale = _scale_of_fractions(scale, numbers, notices)
     scalers, constants = fit_numbers(numbers, train.rows, scale, train.field)
-    if constants and scale != "none":
+    if coding.one_scale and scalers and scale != "none":
+        scalers = pooled(scalers, constants, scale)
+    elif constants and scale != "none":
         notices.append(
             f"Constant in the training rows, and so scaled to 0: {listing(map(shown, constants))}."
         )
@@ -208,6 +217,15 @@ def _fitted(draft: Draft, coding: Coding, notices: list[str]) -> Encoding:
         series=draft.series,
         reading=draft.reading,
     )
+
+
+def _scale_of_fractions(scale: Scale, columns: list[Numbers], notices: list[str]) -> Scale:
+    if scale == "standard":
+        raise BadInput("data.scale", "this rule takes inputs from 0 to 1. Give `minmax`.")
+    if scale == "none" and any(c.range[0] < 0 or c.range[1] > 1 for c in columns):
+        notices.append("This rule takes inputs from 0 to 1, so each column was scaled to that.")
+        return "minmax"
+    return scale
 
 
 def _bits(columns: list[Numbers], coding: Coding) -> tuple[int, int]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from hebblab.data.columns import MIXED, Categories, Column, Numbers
 from hebblab.data.dataset import Dataset
-from hebblab.data.drafts import SUPERVISED, UNSUPERVISED, among, problem_of_rows
+from hebblab.data.drafts import SUPERVISED, UNSUPERVISED, among, problem_of_rows, unpaired
 from hebblab.data.encoding import Encoding
 from hebblab.data.series import Series
 from hebblab.data.spec import DataSpec
@@ -160,12 +160,14 @@ def problem_of(
             raise BadInput(TARGET, f"column {shown(target.name)} is empty. Name another.")
         _check_not_mixed(target, TARGET)
     numbers = [target for target in targets if isinstance(target, Numbers)]
+    if tasks == ("association",) and len(numbers) < len(targets):
+        raise unpaired(TARGET)
     if len(targets) > max(1, len(numbers)):
         label = next(shown(target.name) for target in targets if target not in numbers)
         raise BadInput(TARGET, f"several targets must all be numbers. Learn {label} by itself.")
     if not able:
         return Problem("sequence", "values" if numbers else "classes")
-    if len(targets) > 1:
+    if len(targets) > 1 or tasks == ("association",):
         return problem_of_rows(numbers, tasks, earlier, TARGET)
     classes, values = Problem("classification", "classes"), Problem("regression", "values")
     target, name = targets[0], shown(targets[0].name)

@@ -12,15 +12,18 @@ from hebblab.plugin import Patterns, Prediction, Sequences
 Predict = Callable[[Patterns | Sequences], Prediction]
 
 CONFUSION_CLASSES = 100
-_BLOCK_ROWS = 2048
+_FEWEST_ROWS, _MOST_ROWS = 64, 16_384
 _BLOCK_OUTPUTS = 1 << 21
 
 
 def score(encoding: Encoding, part: Part, predict: Predict) -> dict[str, float]:
-    """Those of `accuracy`, `mse`, `r2`, `quantization_error` and `purity` that apply."""
+    """Those of `accuracy`, `mse`, `r2`, `quantization_error`, `purity`, `reconstruction_error` and
+    `explained_variance` that apply."""
     blocks = in_blocks(part.data, predict)
     if encoding.problem.task == "clustering":
         return _clustering(encoding, part, blocks)
+    if encoding.problem.task == "projection":
+        return _projection(part, blocks)
     if part.values is not None:
         with np.errstate(all="ignore"):
             return _numbers(encoding, part, blocks)
@@ -51,11 +54,11 @@ def confusion(encoding: Encoding, part: Part, predict: Predict) -> dict[str, Any
 
 
 def in_blocks(data: Patterns | Sequences, predict: Predict) -> Iterator[tuple[slice, Prediction]]:
-    """Predictions for a block of rows, or of whole sequences, at a time."""
-    if len(data) <= _BLOCK_ROWS:
-        yield slice(None), predict(data)
-        return
-    first, step = 0, _BLOCK_ROWS
+    """Predictions for a block of rows, or of whole sequences, at a time.
+
+    The first block is small, because only a prediction tells how many outputs a row has.
+    """
+    first, step = 0, _FEWEST_ROWS
     while first < len(data):
         block: Patterns | Sequences
         if isinstance(data, Patterns):
@@ -69,7 +72,8 @@ def in_blocks(data: Patterns | Sequences, predict: Predict) -> Iterator[tuple[sl
         prediction = predict(block)
         yield rows, prediction
         first = rows.stop
-        step = min(8 * _BLOCK_ROWS, max(64, _BLOCK_OUTPUTS // max(1, prediction.outputs.shape[1])))
+        fitting = _BLOCK_OUTPUTS // max(1, prediction.outputs.shape[1])
+        step = min(_MOST_ROWS, max(_FEWEST_ROWS, fitting))
 
 
 def _all_right(encoding: Encoding, prediction: Prediction, truth: Any) -> int:
@@ -98,6 +102,18 @@ def _numbers(
     if len(unexplained := squares[varied] / part.variances[varied]):
         scores["r2"] = 1 - float(unexplained.sum()) / (count * len(unexplained))
     return scores
+
+
+def _projection(part: Part, blocks: Iterator[tuple[slice, Prediction]]) -> dict[str, float]:
+    inputs, error, variance = part.data.inputs, 0.0, 0.0
+    mean = inputs.mean(axis=0, dtype=np.float64)
+    for rows, prediction in blocks:
+        if "squared_error" not in prediction.details:
+            return {}
+        error += float(prediction.details["squared_error"].sum(dtype=np.float64))
+        variance += float(np.square(inputs[rows] - mean).sum())
+    explained = {"explained_variance": 1 - error / variance} if variance else {}
+    return {"reconstruction_error": error / len(inputs)} | explained
 
 
 def _clustering(

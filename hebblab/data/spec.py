@@ -32,7 +32,18 @@ class DataSpec(BaseModel):
     last column if that is its only category. An unsupervised rule uses it only for labels."""
     features: list[str] | None = Field(None, min_length=1, max_length=limits.COLUMNS)
     """The columns to learn from. By default, all but the target, ids, dates and free text."""
-    task: Literal["classification", "regression", "clustering", "memory", "sequence"] | None = None
+    task: (
+        Literal[
+            "classification",
+            "regression",
+            "clustering",
+            "projection",
+            "memory",
+            "association",
+            "sequence",
+        ]
+        | None
+    ) = None
     """By default, classification for categories and two-valued numbers, else regression."""
     test: float | str | None = None
     """The fraction of the rows to hold out for testing, or another dataset's id. By default, 0.2

@@ -82,7 +82,8 @@ def draft_table(
     if (series.in_order or sequential) and not (spec.time or spec.group):
         many = table.sequences is not None and np.ptp(table.sequences[rows]) > 0
         spec = spec if many else spec.model_copy(update={"time": True})
-    split, parts = _divided(spec, dataset, table, rows, taught, seed, kept, notices)
+    tested = taught and problem.task != "association"
+    split, parts = _divided(spec, dataset, table, rows, tested, seed, kept, notices)
     selections = {part: selection(DATASET, table, some) for part, some in parts.items()}
     sources, hashes = dict.fromkeys(parts, dataset), [dataset.hash]
     needed = series.features + series.targets * taught
@@ -128,6 +129,7 @@ def draft_table(
         split=split,
         series=series if series.in_order or sequential else None,
         reading=declared.reading,
+        picture=declared.image,
     )
 
 
@@ -239,7 +241,7 @@ def _divided(
     dataset: Dataset,
     table: Arranged,
     rows: Indices,
-    taught: bool,
+    tested: bool,
     seed: int,
     kept: Split | None,
     notices: list[str],
@@ -255,7 +257,7 @@ def _divided(
     test = 0.0 if isinstance(spec.test, str) or spec.folds else spec.test
     if test is None:
         test = dataset.declared.test if dataset.declared.test is not None else _TEST
-        test, what = test * taught, "rows" if groups is None else "groups"
+        test, what = test * tested, "rows" if groups is None else "groups"
         count = len(rows) if groups is None else len(np.unique(groups[rows]))
         if test and not kept and count < rows_needed(test):
             notices.append(

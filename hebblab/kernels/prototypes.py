@@ -95,16 +95,24 @@ def pull(packed: Floats, rates: Floats, x: Floats, coming: Floats, squared: Floa
 def neighbourhood(places: Floats, unit: int, radius: float, peak: float, rates: Floats) -> None:
     """Write peak × exp(−r² / 2 radius²) for each unit, r being how far it lies from `unit`.
 
-    `places` holds the units' coordinates on a map, packed. Below 10⁻⁷ of the peak, where a float32
-    weight would hardly move, the rate is 0, and so `pull` has less to write.
+    `places` holds the units' coordinates on a map, packed. The rates are `fading` ones.
     """
     x, y = places[unit // LANES, 0, unit % LANES], places[unit // LANES, 1, unit % LANES]
     steepness = -0.5 / max(radius * radius, 1e-30)
     for block in range(len(places)):
         across, down = load(places, (block, 0, 0)) - x, load(places, (block, 1, 0)) - y
-        power = (across * across + down * down) * steepness
-        near = power > -16.1
-        store(rates, block * LANES, where(near, peak, 0.0) * exp(where(near, power, 0.0)))
+        store(rates, block * LANES, fading(peak, (across * across + down * down) * steepness))
+
+
+@primitive(inline=True)
+def fading(peak: float, power: Vector) -> Vector:
+    """The rates peak × exp(power), for a vector of units.
+
+    Below 10⁻⁷ of the peak, where a float32 weight would hardly move, the rate is 0, and so `pull`
+    has less to write.
+    """
+    near = power > -16.1
+    return where(near, peak, 0.0) * exp(where(near, power, 0.0))
 
 
 @primitive(inline=True)

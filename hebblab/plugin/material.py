@@ -7,7 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
-Task = Literal["classification", "regression", "clustering", "memory", "sequence", "control"]
+Task = Literal[
+    "classification", "regression", "clustering", "projection", "memory", "association", "sequence",
+    "control",
+]  # fmt: skip
+"""`projection` gives each pattern fewer coordinates. `association` is a memory of binary pairs."""
 Targets = Literal["classes", "units", "values", "none"]
 Scale = Literal["standard", "minmax", "none"]
 
@@ -27,11 +31,23 @@ class Problem:
 
 
 @dataclass(frozen=True)
+class Sizes:
+    """How many input units, output units and training patterns the encoded data have."""
+
+    inputs: int
+    outputs: int
+    patterns: int
+    picture: tuple[int, ...] | None = None
+    """The rows, columns and any channels of the inputs, if the dataset says that they are one."""
+
+
+@dataclass(frozen=True)
 class Coding:
     """How a rule wants its patterns coded. The host encodes and decodes accordingly."""
 
-    inputs: Literal["real", "binary", "bipolar"] = "real"
-    """`binary` is 0 or 1. `bipolar` is −1 or +1, with 0 for the unknown part of a cue."""
+    inputs: Literal["real", "fraction", "binary", "bipolar"] = "real"
+    """A `fraction` is from 0 to 1, and is clipped if it strays. `binary` is 0 or 1. `bipolar` is
+    −1 or +1, with 0 for the unknown part of a cue."""
     scale: Scale = "standard"
     """The default scaling of a table's real inputs."""
     levels: tuple[float, float] = (0.0, 1.0)
@@ -40,6 +56,8 @@ class Coding:
     """Two classes share one output unit, which is on for the second in sorted order."""
     bounded: bool = False
     """Outputs cannot leave `levels`, so a table's real targets are scaled to lie within them."""
+    one_scale: bool = False
+    """The inputs are of one kind, as pixels are, so all are scaled alike."""
 
 
 @dataclass(frozen=True, eq=False)

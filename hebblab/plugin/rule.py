@@ -19,6 +19,7 @@ from hebblab.plugin.material import (
     Patterns,
     Problem,
     Sequences,
+    Sizes,
     Targets,
     Task,
 )
@@ -47,7 +48,8 @@ class Prediction:
     winners: NDArray[np.integer] | None = None
     """The winning unit in each row, if that is not simply the largest output."""
     details: Mapping[str, NDArray[Any]] = field(default_factory=dict)
-    """More about each row. The mean of a clustering rule's `distance` is its quantisation error."""
+    """More about each row. The mean of a clustering rule's `distance` is its quantisation error,
+    and that of a projection's `squared_error` is its reconstruction error."""
     notices: tuple[str, ...] = ()
 
 
@@ -110,6 +112,10 @@ class Rule(Generic[P, D]):
         """Fill in those of these settings that are still `None`. The run's spec records them."""
         unset = {k: v for k, v in defaults.items() if getattr(self.params, k) is None}
         self.params = self.params.model_copy(update=unset)
+
+    def suit(self, sizes: Sizes) -> None:
+        """Override this to `choose` defaults that depend on the data's sizes, or to raise
+        `BadInput`. It is called at submission, but not before predicting: keep only choices."""
 
     # What the rule declares.
 
@@ -202,6 +208,11 @@ class Rule(Generic[P, D]):
         """For sequences and worlds: from the carried activation (`None` at the start) and one row
         of inputs to the next activation and the outputs."""
         raise NotImplementedError(f"{type(self).__name__} must define `step`")
+
+    def predict_backward(self, state: State, data: D) -> Floats | Prediction:
+        """For `association`: recall the inputs from cues for the targets, which are `data.inputs`.
+        Cues are coded as inputs are. An output of 1 is on, and one of −1 is off."""
+        raise NotImplementedError(f"{type(self).__name__} must define `predict_backward`")
 
     def loss(self, state: State, data: D) -> float | None:
         """The loss on `data` without learning. Without it, early stopping uses the host's score."""

@@ -10,7 +10,7 @@ import numpy as np
 from hebblab.data.dataset import Dataset
 from hebblab.data.plan import DataPlan, plan_data
 from hebblab.errors import BadInput, choices
-from hebblab.plugin import AnyRule, Floats, State
+from hebblab.plugin import AnyRule, Floats, Sizes, State
 from hebblab.registry import Installed, Registry
 from hebblab.training.checkpoint import Checkpoint
 from hebblab.training.loop import Stop
@@ -96,6 +96,7 @@ def plan_run(
         rule = kind(params, data.problem)
     if memo is not None and len(memo) < 20:
         memo[key] = data
+    rule.suit(Sizes(*data.sizes, data.rows["train"], data.picture))
     _check_stop(spec.stop, data)
     _check_options(spec, rule, data)
     given = {}
@@ -103,6 +104,7 @@ def plan_run(
         given[name] = _fitted("from_run", name, array, rule, data)
     for name, values in spec.initial_weights.items():
         given[name] = _fitted(f"initial_weights.{name[:100]}", name, values, rule, data)
+    _check_grown(rule, given)
     epochs = kind.epochs if spec.epochs is None else spec.epochs
     return Plan(spec, installed, rule, data, given, epochs, seed)
 
@@ -128,6 +130,22 @@ def _check_options(spec: RunSpec, rule: AnyRule, data: DataPlan) -> None:
     if spec.prune and not rule.prunable:
         fault = f"in {spec.rule}, a weight of 0 is not a connection that has been cut."
         raise BadInput("prune", f"{fault} Leave it out.")
+
+
+def _check_grown(rule: AnyRule, given: State) -> None:
+    """Weights from outside set the size of a growing layer, so they must all agree on it."""
+    for layer in rule.growing:
+        axes = [
+            (name, axis)
+            for name, layers in rule.weights.items()
+            for axis in range(len(layers))
+            if layers[axis] == layer
+        ]
+        if len({given[name].shape[axis] if name in given else None for name, axis in axes}) > 1:
+            names = " and ".join(dict(axes))
+            raise BadInput(
+                "initial_weights", f"give {names} together, for the same number of {layer}."
+            )
 
 
 def _fitted(field: str, name: str, values: Any, rule: AnyRule, data: DataPlan) -> Floats:

@@ -39,10 +39,14 @@ class Question(Input):
     """Continue each sequence by this many steps, feeding the network its own output."""
     seed: int | None = Field(default=None, ge=0, lt=2**53)
     """With a seed, generated symbols are sampled. Without, each is the likeliest."""
+    backward: bool = False
+    """For a memory of pairs: the rows are cues for targets, and the inputs are recalled."""
 
 
-def predicted(rule: AnyRule, state: State, data: Patterns | Sequences) -> Prediction:
-    result = rule.predict(state, data)
+def predicted(
+    rule: AnyRule, state: State, data: Patterns | Sequences, backward: bool = False
+) -> Prediction:
+    result = (rule.predict_backward if backward else rule.predict)(state, data)
     prediction = result if isinstance(result, Prediction) else Prediction(result)
     shape: tuple[int, ...] = getattr(prediction.outputs, "shape", ())
     if len(shape) != 2 or shape[0] != len(data):
@@ -102,6 +106,10 @@ def answer(registry: Registry, trained: Checkpoint, question: Question) -> dict[
 
 def _answer(registry: Registry, trained: Checkpoint, question: Question) -> dict[str, Any]:
     rule, encoding = _rule(registry, trained, question.params), trained.header.encoding
+    if question.backward:
+        if encoding.problem.task != "association":
+            raise BadInput("backward", "only a memory of pairs recalls both ways. Leave it out.")
+        encoding = encoding.backward()
     data, notices = encoding.encode(question.inputs)
     source = encoding.source
     if question.generate and encoding.series and source.features != source.targets:
@@ -113,7 +121,7 @@ def _answer(registry: Registry, trained: Checkpoint, question: Question) -> dict
     if steps * width > MOST_OUTPUTS:
         raise TooLarge("inputs", f"would give over {MOST_OUTPUTS:,} outputs. Send fewer at a time.")
     with np.errstate(all="ignore"):
-        prediction = predicted(rule, trained.served, data)
+        prediction = predicted(rule, trained.served, data, question.backward)
         predictions, outputs = encoding.decode(data, prediction)
         result = {
             "predictions": predictions,

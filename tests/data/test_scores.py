@@ -11,7 +11,8 @@ from support.tables import BIPOLAR, SEQUENCE, outputs, plan
 
 @pytest.fixture(autouse=True, params=[2048, 2])
 def _block_rows(request, monkeypatch):
-    monkeypatch.setattr(scores, "_BLOCK_ROWS", request.param)
+    monkeypatch.setattr(scores, "_FEWEST_ROWS", request.param)
+    monkeypatch.setattr(scores, "_MOST_ROWS", request.param)
 
 
 def scored(planned, predict, part="train", how=score):

@@ -1,0 +1,152 @@
+"""Kosko's bidirectional associative memory."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hebblab.plugin import (
+    Coding,
+    Epochs,
+    Floats,
+    Params,
+    Patterns,
+    Prediction,
+    Report,
+    Review,
+    Rule,
+    State,
+    algebra,
+    hookimpl,
+    kernel,
+    primitive,
+)
+
+from .hopfield import numbered
+
+_MOST_SWEEPS = 1000
+"""Recall always settles, unless rounding upsets the ties of weights that are typed in."""
+
+
+class Bam(Rule[Params, Patterns]):
+    """Two layers of ±1 units that recall each other (Kosko, 1988).
+
+    The pairs of inputs x and targets y are stored in one epoch, adding to the weights that are
+    there, which start at 0. Recall starts with a cue in one layer, and 0 in the other. The layers
+    then update in turn until nothing changes, and the energy E never rises:
+
+        ΔW = Σ y xᵀ        y = sign(W x)        x = sign(Wᵀ y)        E = −yᵀ W x
+
+    A unit whose net input is 0 keeps its value. An unknown unit starts at 0, and is reported as
+    off if it stays there. The loss is the share of the pairs' bits that would change at once.
+    """
+
+    name = "bam"
+    tasks = ("association",)
+    epochs = 1
+
+    @property
+    def coding(self) -> Coding:
+        return Coding(inputs="bipolar", scale="none")
+
+    @property
+    def presentation(self) -> None:
+        return None
+
+    @property
+    def loss_name(self) -> str:
+        return "unstable_bits"
+
+    @property
+    def weights(self) -> Mapping[str, tuple[str, ...]]:
+        return {"W": ("outputs", "inputs")}
+
+    def state_bytes(self, inputs: int, outputs: int, patterns: int) -> int:
+        return 4 * 3 * (inputs * outputs + patterns * (inputs + outputs))
+
+    def start(self, data: Patterns, rng: np.random.Generator) -> State:
+        return {"W": np.zeros((data.targets.shape[1], data.inputs.shape[1]), np.float32)}
+
+    def train(self, state: State, data: Patterns, epochs: Epochs) -> Report:
+        state["W"] += _bipolar(data.targets).T @ data.inputs
+        return Report({"train_loss": np.array([self.loss(state, data)])}, settled=True)
+
+    def predict(self, state: State, data: Patterns) -> Prediction:
+        return _recall(state["W"], data.inputs, self.problem.levels[0])
+
+    def predict_backward(self, state: State, data: Patterns) -> Prediction:
+        return _recall(state["W"].T, data.inputs, -1.0)
+
+    def loss(self, state: State, data: Patterns) -> float:
+        bits = data.inputs.size + data.targets.size
+        return float(_unstable_bits(state["W"], data).sum() / bits)
+
+    def review(self, state: State, data: Patterns) -> Review:
+        stable = _unstable_bits(state["W"], data) == 0
+        notice = (
+            f"Not every stored pair is stable. Counting from 1, stable: {numbered(stable)}; "
+            f"unstable: {numbered(~stable)}. Store fewer pairs, or ones less alike."
+        )
+        return Review({"stable_patterns": float(stable.sum())}, () if stable.all() else (notice,))
+
+
+def _bipolar(rows: Floats) -> Floats:
+    return np.where(rows > 0, np.float32(1), np.float32(-1))
+
+
+def _unstable_bits(W: Floats, pairs: Patterns) -> NDArray[np.int64]:
+    X, Y = pairs.inputs, _bipolar(pairs.targets)
+    counts: NDArray[np.int64] = (X @ W.T * Y < 0).sum(axis=1) + (Y @ W * X < 0).sum(axis=1)
+    return counts
+
+
+def _recall(W: Floats, cues: Floats, off: float) -> Prediction:
+    """The first pass each way is one product for all cues. After that, few units change."""
+    y_nets = cues @ W.T
+    y = np.sign(y_nets)
+    energy, sweeps = np.empty(len(cues)), np.empty(len(cues), np.int64)
+    forward, backward = np.array(W.T, order="C"), np.array(W, order="C")
+    _relax(forward, backward, np.array(cues, order="C"), y @ W, y, y_nets, energy, sweeps)
+    outputs = (y > 0) * np.float32(1 - off) + np.float32(off)
+    return Prediction(outputs, details={"energy": energy, "sweeps": sweeps})
+
+
+@primitive(inline=True)
+def _update(states: Floats, nets: Floats, sent: Floats, other_nets: Floats) -> bool:
+    """Update a layer, and say if it changed. Row i of `sent` holds unit i's outgoing weights."""
+    changing = 0
+    for i in range(len(states)):
+        changing += (nets[i] != 0) & (nets[i] * states[i] <= 0)
+    for i in range(len(states) if changing else 0):
+        if (nets[i] != 0) & (nets[i] * states[i] <= 0):
+            new = np.float32(1 if nets[i] > 0 else -1)
+            algebra.add_scaled(other_nets, new - states[i], sent[i])
+            states[i] = new
+    return changing > 0
+
+
+@kernel
+def _relax(
+    forward: Floats,
+    backward: Floats,
+    x: Floats,
+    x_nets: Floats,
+    y: Floats,
+    y_nets: Floats,
+    energy: NDArray[np.float64],
+    sweeps: NDArray[np.int64],
+) -> None:
+    for p in range(len(x)):
+        sweeps[p] = 1
+        while (
+            sweeps[p] < _MOST_SWEEPS
+            and _update(x[p], x_nets[p], forward, y_nets[p])
+            and _update(y[p], y_nets[p], backward, x_nets[p])
+        ):
+            sweeps[p] += 1
+        energy[p] = -algebra.dot(y[p], y_nets[p])
+
+
+@hookimpl
+def hebblab_rules() -> list[type[Bam]]:
+    return [Bam]
