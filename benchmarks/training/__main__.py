@@ -7,6 +7,7 @@ import warnings
 from threadpoolctl import threadpool_info
 
 from . import report
+from .more_workloads import MORE_WORKLOADS
 from .timing import compare
 from .workloads import ODD_WORKLOADS, WORKLOADS
 
@@ -18,7 +19,7 @@ def main():
     parser.add_argument("--rounds", type=int, default=5, help="each time is the best of this many")
     parser.add_argument("--shuffle", action="store_true", help="hebblab shuffles; the peers don't")
     args = parser.parse_args()
-    every = WORKLOADS | ODD_WORKLOADS
+    every = WORKLOADS | MORE_WORKLOADS | ODD_WORKLOADS
     names = [name for name in every if name.startswith(tuple(args.workloads))]
     if args.workloads and not names:
         parser.error(f"choose workloads from {', '.join(every)}")
@@ -27,7 +28,7 @@ def main():
     print("BLAS:", *(pool.get("architecture") for pool in threadpool_info()), file=sys.stderr)
     options = {"only": args.only, "rounds": args.rounds, "shuffle": args.shuffle}
     comparisons = []
-    for name in names or WORKLOADS:
+    for name in names or WORKLOADS | MORE_WORKLOADS:
         comparisons.append(compare(name, every[name], **options))
         print(report.details(comparisons[-1]), file=sys.stderr)
     print(report.table(comparisons))

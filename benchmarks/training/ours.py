@@ -91,7 +91,11 @@ def elman(w, shuffle):
 
 def hopfield(w, shuffle):
     rule = built("hopfield", Problem("memory", "none"), {})
-    state, cues = trained(rule, unlabelled(w.patterns), 1, {}).state, unlabelled(w.cues)
+    return recalling(rule, unlabelled(w.patterns), w.cues)
+
+
+def recalling(rule, stored, cues):
+    state, cues = trained(rule, stored, 1, {}).state, unlabelled(cues)
 
     def run():
         begin = perf_counter()
@@ -119,6 +123,71 @@ def competitive(w, shuffle):
     return codebook("competitive", w, shuffle=shuffle, **params)
 
 
+CLASSES = Problem("classification", "classes")
+
+
+def labelled(w):
+    return Patterns(w.X, np.eye(10, dtype=F32)[w.y])
+
+
+def hebb(w, shuffle):
+    rule = built("hebb", CLASSES, {"bias": False, "centre": False})
+    return training(rule, Patterns(w.X, w.T), 1, {}, lambda state: state["W"])
+
+
+def oja(w, shuffle):
+    params = {"components": len(w.start), "learning_rate": w.lr, "centre": False}
+    rule = built("oja", Problem("projection", "none"), params | {"shuffle": shuffle})
+    return training(rule, unlabelled(w.X), w.epochs, {"W": w.start}, lambda state: state["W"])
+
+
+def bam(w, shuffle):
+    rule = built("bam", Problem("association", "units", (-1.0, 1.0)), {})
+    return recalling(rule, Patterns(w.X, w.Y), w.cues)
+
+
+def madaline(w, shuffle):
+    params = {"hidden": len(w.start[1]), "learning_rate": w.lr, "shuffle": shuffle}
+    rule, start = built("madaline", CLASSES, params), dict(zip("Wb", w.start, strict=True))
+    data = Patterns(w.X, w.t.reshape(-1, 1))
+    return training(rule, data, w.epochs, start, lambda state: (state["W"], state["b"]))
+
+
+def rbf(w, shuffle):
+    params = {"hidden": len(w.start), "width": 1, "ridge": w.ridge, "clustering_steps": w.steps}
+    rule, data = built("rbf", Problem("regression", "values"), params), Patterns(w.X, w.y)
+    return training(rule, data, 1, {"centres": w.start}, lambda s: (s["centres"], s["W"], s["b"]))
+
+
+def lvq(w, shuffle):
+    rule = built("lvq", CLASSES, {"units": len(w.start), "learning_rate": w.lr, "shuffle": shuffle})
+    return training(rule, labelled(w), w.epochs, {"W": w.start}, lambda state: state["W"])
+
+
+def neural_gas(w, shuffle):
+    params = {"units": len(w.start), "learning_rate": w.lr, "shuffle": shuffle}
+    return codebook("neural_gas", w, reach=w.sigma, final_reach=w.sigma, **params)
+
+
+def resonance(w, shuffle):
+    name, taught = w.family.replace("-", "_"), w.family == "artmap"
+    problem = CLASSES if taught else Problem("clustering", "none")
+    rule = built(name, problem, {"vigilance": w.vigilance, "shuffle": shuffle})
+    data, weights = labelled(w) if taught else unlabelled(w.X), "W_down" if name == "art1" else "W"
+    return training(rule, data, 1, {}, lambda state: state[weights])
+
+
+def cnn(w, shuffle):
+    params = {"shape": [w.side] * 2, "batch_size": 32, "learning_rate": w.lr, "shuffle": shuffle}
+    rule, data = built("cnn", CLASSES, params), labelled(w)
+
+    def run():
+        progress = trained(rule, data, w.epochs, w.start).progress
+        return progress.served_metrics["train_loss"], progress.seconds
+
+    return run
+
+
 FAMILIES = {
     "perceptron": perceptron,
     "lms": lms,
@@ -129,4 +198,15 @@ FAMILIES = {
     "som-online": som,
     "som-batch": som,
     "competitive": competitive,
+    "hebb": hebb,
+    "oja": oja,
+    "bam": bam,
+    "madaline": madaline,
+    "rbf": rbf,
+    "lvq": lvq,
+    "neural-gas": neural_gas,
+    "art1": resonance,
+    "fuzzy-art": resonance,
+    "artmap": resonance,
+    "cnn": cnn,
 }

@@ -1,11 +1,12 @@
 """The peers, by library. Each imports its library only when it is prepared."""
 
-from . import by_hand_jax, by_hand_numpy, fann, pytorch, scikit_learn, specialists
+from . import artlib, by_hand_jax, by_hand_numpy, fann, pytorch, scikit_learn, specialists
 from .entries import PEERS, Peer
 
 __all__ = [
     "PEERS",
     "Peer",
+    "artlib",
     "by_hand_jax",
     "by_hand_numpy",
     "fann",

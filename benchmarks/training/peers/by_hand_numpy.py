@@ -50,3 +50,95 @@ def som_batch_numpy(w):
         return W
 
     return run
+
+
+@peer("hebb", "numpy", by_hand=True)
+def hebb_numpy(w):
+    def run():
+        W = w.T.T @ w.X
+        np.mean((w.X @ W.T).argmax(1) != w.y)
+        return W
+
+    return run
+
+
+@peer("oja", "numpy", by_hand=True, slow=True)
+def oja_numpy(w):
+    lower = np.tri(len(w.start), dtype=F32)
+
+    def run():
+        W = w.start.copy()
+        for _ in range(w.epochs):
+            for x in w.X:
+                y = W @ x
+                W += (w.lr * y)[:, None] * (x - (lower * y) @ W)
+        return W
+
+    return run
+
+
+@peer("bam", "numpy", by_hand=True)
+def bam_numpy(w):
+    """All cues at once, dropping each when it settles. Adding half a state keeps it at a tie."""
+    W = w.Y.T @ w.X
+
+    def run():
+        x, live = w.cues, np.arange(len(w.cues))
+        y = np.zeros((len(x), len(W)), F32)
+        while len(live):
+            y[live] = new_y = np.sign(x @ W.T + y[live] / 2)
+            new_x = np.sign(new_y @ W + x / 2)
+            moved = (new_x != x).any(1)
+            x, live = new_x[moved], live[moved]
+        return y
+
+    return run
+
+
+@peer("madaline", "numpy", by_hand=True)
+def madaline_numpy(w):
+    def run():
+        W, b = (array.copy() for array in w.start)
+        for _ in range(w.epochs):
+            for x, t in zip(w.X, w.t.tolist(), strict=True):
+                n = W @ x + b
+                agreed = n * t
+                if (right := np.count_nonzero(agreed > 0)) <= len(b) // 2:
+                    chosen = np.argsort(-agreed)[right : len(b) // 2 + 1]
+                    change = w.lr * (t - n[chosen])
+                    W[chosen] += change[:, None] * x
+                    b[chosen] += change
+        return W, b
+
+    return run
+
+
+@peer("lvq", "numpy", by_hand=True, slow=True)
+def lvq_numpy(w):
+    def run():
+        W, classes = w.start.copy(), w.classes.tolist()
+        halves = (W * W).sum(1) / 2
+        for _ in range(w.epochs):
+            for x, label in zip(w.X, w.y.tolist(), strict=True):
+                j = (halves - W @ x).argmin()
+                row = W[j]
+                row += (w.lr if classes[j] == label else -w.lr) * (x - row)
+                halves[j] = row @ row / 2
+        return W
+
+    return run
+
+
+@peer("neural-gas", "numpy", by_hand=True)
+def neural_gas_numpy(w):
+    def run():
+        W, rates = w.start.copy(), np.empty(len(w.start), F32)
+        pulls = (w.lr * np.exp(-np.arange(len(W)) / w.sigma)).astype(F32)
+        for x in w.X:
+            gaps = x - W
+            rates[np.einsum("ji,ji->j", gaps, gaps).argsort()] = pulls
+            gaps *= rates[:, None]
+            W += gaps
+        return W
+
+    return run

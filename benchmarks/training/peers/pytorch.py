@@ -82,3 +82,38 @@ def elman_torch(w):
         return [p.detach().numpy().T for p in params]
 
     return run
+
+
+@peer("cnn", "torch", layout="contiguous_format")
+@peer("cnn", "torch, channels last", layout="channels_last")
+def cnn_torch(w, layout):
+    """Pooling comes before ReLU, which gives the same result for less work."""
+    torch = load_torch()
+    F, layout = torch.nn.functional, getattr(torch, layout)
+    pictures = torch.tensor(w.X).view(-1, w.side, w.side, 1).permute(0, 3, 1, 2)
+    batches = list(zip(pictures.split(32), torch.tensor(w.y).split(32), strict=True))
+
+    def fresh(array):
+        tensor = torch.tensor(array)
+        if array.ndim == 4:
+            tensor = tensor.permute(0, 3, 1, 2).clone(memory_format=layout)
+        return tensor.requires_grad_()
+
+    def run():
+        W1, b1, W2, b2, W3, b3, W4, b4 = params = [*map(fresh, w.start.values())]
+        opt = torch.optim.Adam(params, lr=w.lr, fused=True)
+        for _ in range(w.epochs):
+            total = 0.0
+            for x, y in batches:
+                opt.zero_grad()
+                maps = x.clone(memory_format=layout)
+                for W, b in (W1, b1), (W2, b2):
+                    maps = F.max_pool2d(F.conv2d(maps, W, b, padding=1), 2).relu()
+                hidden = F.linear(maps.permute(0, 2, 3, 1).flatten(1), W3, b3).relu()
+                loss = F.cross_entropy(F.linear(hidden, W4, b4), y)
+                loss.backward()
+                opt.step()
+                total += loss.item()
+        return total / len(batches)
+
+    return run

@@ -103,3 +103,18 @@ def competitive_sklearn(w):
         "random_state": 0,
     }
     return lambda: fitted(MiniBatchKMeans(len(w.start), **settings), w.X).cluster_centers_
+
+
+@peer("rbf", "scikit-learn")
+def rbf_scikit_learn(w):
+    from sklearn.cluster import KMeans
+    from sklearn.linear_model import Ridge
+    from sklearn.metrics.pairwise import rbf_kernel
+
+    def run():
+        means = KMeans(len(w.start), init=w.start, max_iter=w.steps, tol=0).fit(w.X)
+        phi = rbf_kernel(w.X, means.cluster_centers_, gamma=0.5)
+        fit = Ridge(w.ridge, copy_X=False).fit(phi, w.y)
+        return means.cluster_centers_, fit.coef_.reshape(1, -1), fit.intercept_
+
+    return run
