@@ -1,5 +1,6 @@
 """The HTTP server round the Flask application."""
 
+import gc
 import signal
 import socket
 import sys
@@ -48,6 +49,7 @@ def listening(settings: Settings) -> Iterator[Server]:
         ident="hebblab",
     )
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    gc.freeze()  # or each full collection would go through every imported module
     settings.port = listener.getsockname()[1]
     with lab.running():
         yield Server(settings.local_url, server.run)

@@ -55,10 +55,11 @@ class Checker:
     def study(self, spec: StudySpec) -> studies.Checked:
         design, templates = Design(spec), {}
         for cell, plan in design.first_plans(self.plan):
-            fields = enqueuing.row_for(plan.resolved()) | outline(plan)
+            resolved = plan.resolved()
+            fields = enqueuing.row_for(resolved) | outline(plan)
             fields["notices"] = []
             fields["provenance"]["split_hash"] = None  # each run's own is known when it starts
-            templates[cell.condition] = studies.Template(enqueuing.spec_row(plan), fields)
+            templates[cell.condition] = studies.Template(enqueuing.spec_row(resolved, plan.stated()), fields)
         return studies.Checked(design, templates, self.needed)
 
     def _check_dataset(self, field: str, name: str) -> None:

@@ -40,10 +40,10 @@ _SQLITE_PRAGMAS = (
 )
 _POSTGRESQL_SETTINGS = (
     "idle_in_transaction_session_timeout=10000",  # a paused process must not keep its locks
-    # One request can make the queue a thousand times longer, which outdates plans and statistics.
-    "plan_cache_mode=force_custom_plan",
-    "enable_seqscan=off",
+    "plan_cache_mode=force_custom_plan",  # one request can make a table a thousand times longer
+    # These take longer to start than our queries take to run.
     "jit=off",
+    "max_parallel_workers_per_gather=0",
 )
 _POSTGRESQL_OPTIONS = {
     "options": " ".join(f"-c {setting}" for setting in _POSTGRESQL_SETTINGS),
@@ -112,6 +112,11 @@ class Database:
         """Keep other transactions on this topic out until this one ends. SQLite always does."""
         if not self.file:
             session.execute(text("SELECT pg_advisory_xact_lock(hashtext(:t))"), {"t": topic})
+
+    def trust_indexes(self, session: Session) -> None:
+        """For a transaction on tables that grow faster than PostgreSQL's statistics follow."""
+        if not self.file:
+            session.connection().exec_driver_sql("SET LOCAL enable_seqscan = off")
 
     def require_room(self, size: int) -> None:
         if self.file and shutil.disk_usage(self.file).free < size + RESERVE_BYTES:

@@ -26,9 +26,8 @@ class Needed(NamedTuple):
         needs.hold(session, Run, self.parents)
 
 
-def spec_row(plan: Plan) -> dict[str, Any]:
-    body = {k: v for k, v in plan.resolved().items() if k not in ("name", "tags")}
-    return {"body": body, "stated": plan.stated()}
+def spec_row(spec: dict[str, Any], stated: list[str]) -> dict[str, Any]:
+    return {"body": {k: v for k, v in spec.items() if k not in ("name", "tags")}, "stated": stated}
 
 
 def row_for(spec: dict[str, Any]) -> dict[str, Any]:
@@ -54,11 +53,12 @@ def create(
     needed: Needed,
 ) -> str:
     """Store a planned run, with these fields, and queue it. Returns the run's id."""
-    row: dict[str, Any] = row_for(plan.resolved()) | fields | {"id": new_id(), "owner_id": owner.id}
+    spec = plan.resolved()
+    row: dict[str, Any] = row_for(spec) | fields | {"id": new_id(), "owner_id": owner.id}
     db.require_room(row["stored_bytes"])
     with db.write() as session:
         needed.hold(session)
-        add(session, owner, limits, [row], [spec_row(plan)])
+        add(session, owner, limits, [row], [spec_row(spec, plan.stated())])
         queue(session, needed, Run.id == row["id"], priority=0)
     return str(row["id"])
 

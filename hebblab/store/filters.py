@@ -100,7 +100,7 @@ def searchable(spec: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def settings_in(numbers: Mapping[str, Any], words: Mapping[str, str]) -> dict[str, Any]:
-    settings = {**numbers, **{path: json.loads(word) for path, word in words.items()}}
+    settings = {**numbers, **{path: strict_json.loads(word) for path, word in words.items()}}
     return dict(sorted(settings.items(), key=lambda item: (item[0] != "rule", item[0])))
 
 
@@ -109,7 +109,7 @@ def _is_number(value: Any) -> bool:
 
 
 def _word(value: Any) -> str:
-    return json.dumps(value, separators=(",", ":"))
+    return strict_json.dumps(value).decode()
 
 
 def matching(db: Database, user: User, filters: Filters) -> list[ColumnElement[bool]]:

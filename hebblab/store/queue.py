@@ -87,6 +87,7 @@ def claim(db: Database, seat: Seat) -> Claim | None:
     who have nothing running.
     """
     with db.write() as session:
+        db.trust_indexes(session)
         # Claims take turns. Each would otherwise miss the others, and all might serve one person.
         db.exclusive(session, "claims")
         waiting, held = fairness.line(session, seat.rules, seat.limits)

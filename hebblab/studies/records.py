@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from hebblab import strict_json
 from hebblab.comparing import flattened
 from hebblab.training.loop import Metrics
 
@@ -66,8 +67,8 @@ def settings_of(spec: Mapping[str, Any]) -> dict[str, Any]:
     for path in ("seed", "data.fold", "name", "tags"):
         flat.pop(path, None)
     for path, value in flat.items():
-        if isinstance(value, list) and len(text := json.dumps(value)) > 200:
-            flat[path] = _digest(value, text)
+        if isinstance(value, list) and len(text := strict_json.dumps(value)) > 200:
+            flat[path] = _digest(value, text.decode())
     return flat
 
 
