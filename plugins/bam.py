@@ -1,6 +1,7 @@
 """Kosko's bidirectional associative memory."""
 
 from collections.abc import Mapping
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,10 +51,6 @@ class Bam(Rule[Params, Patterns]):
         return Coding(inputs="bipolar", scale="none")
 
     @property
-    def presentation(self) -> None:
-        return None
-
-    @property
     def loss_name(self) -> str:
         return "unstable_bits"
 
@@ -63,6 +60,10 @@ class Bam(Rule[Params, Patterns]):
 
     def state_bytes(self, inputs: int, outputs: int, patterns: int) -> int:
         return 4 * 3 * (inputs * outputs + patterns * (inputs + outputs))
+
+    @property
+    def presentation(self) -> Literal["given"]:
+        return "given"
 
     def start(self, data: Patterns, rng: np.random.Generator) -> State:
         return {"W": np.zeros((data.targets.shape[1], data.inputs.shape[1]), np.float32)}
@@ -76,6 +77,9 @@ class Bam(Rule[Params, Patterns]):
 
     def predict_backward(self, state: State, data: Patterns) -> Prediction:
         return _recall(state["W"].T, data.inputs, -1.0)
+
+    def workings(self, state: State, pattern: Patterns) -> Mapping[str, Floats]:
+        return {"nets": state["W"] @ pattern.inputs[0]}
 
     def loss(self, state: State, data: Patterns) -> float:
         bits = data.inputs.size + data.targets.size

@@ -7,19 +7,17 @@ from math import isqrt, prod
 from typing import Annotated, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from hebblab.plugin import (
     BadInput,
     Coding,
-    Epochs,
     Floats,
     Patterns,
     Prediction,
     Problem,
-    Report,
     Review,
-    Rule,
     Sizes,
     State,
     activations,
@@ -28,13 +26,14 @@ from hebblab.plugin import (
 )
 
 from . import backprop, convolving, descent
+from .descending import BoldParams, Descending
 from .stages import Layout, Network, Stage
 from .transfers import TransferParams, Transfers
 
 _Count = Annotated[int, Field(ge=1, le=100_000)]
 
 
-class CnnParams(TransferParams):
+class CnnParams(BoldParams, TransferParams):
     shape: list[_Count] | None = Field(None, min_length=2, max_length=3)
     """The picture's rows, columns and any channels. By default the dataset's, or else a square."""
     filters: list[Annotated[int, Field(ge=1, le=1024)]] = Field(
@@ -61,7 +60,7 @@ class CnnParams(TransferParams):
     """The share of the last change that is made again. For Adam it is β₁."""
 
 
-class Cnn(Rule[CnnParams, Patterns]):
+class Cnn(Descending[CnnParams, Patterns]):
     """Convolution, pooling and dense layers, trained by backpropagation (LeCun et al., 1998).
 
     A pattern lists a picture row by row, with a pixel's channels side by side. Filter k of a layer
@@ -84,6 +83,7 @@ class Cnn(Rule[CnnParams, Patterns]):
         super().__init__(params, problem)
         self.transfers = Transfers(params, problem)
         self.choose(**self.transfers.chosen)
+        self.momentum = params.momentum
 
     def suit(self, sizes: Sizes) -> None:
         self.choose(shape=list(sizes.picture or [isqrt(sizes.inputs)] * 2))
@@ -100,10 +100,6 @@ class Cnn(Rule[CnnParams, Patterns]):
     @property
     def coding(self) -> Coding:
         return replace(self.transfers.coding, scale="minmax", one_scale=True)
-
-    @property
-    def presentation(self) -> None:
-        return None
 
     @property
     def loss_name(self) -> str:
@@ -136,7 +132,7 @@ class Cnn(Rule[CnnParams, Patterns]):
 
     def state_bytes(self, inputs: int, outputs: int, patterns: int) -> int:
         layout = Layout(self._stages(outputs))
-        copies = 3 * (1 + len(self._memories)) + 2
+        copies = 3 * (1 + len(self._memories)) + 2 + self.adapting_copies
         return 4 * (copies * layout.size + sum(layout.rooms) + 12 * patterns)
 
     def start(self, data: Patterns, rng: np.random.Generator) -> State:
@@ -154,7 +150,9 @@ class Cnn(Rule[CnnParams, Patterns]):
             state[f"W{k}"], state[f"b{k}"] = W.reshape(shapes[f"W{k}"]), b * (not blank)
         return state | {n + m: np.zeros_like(w) for m in self._memories for n, w in state.items()}
 
-    def train(self, state: State, data: Patterns, epochs: Epochs) -> Report:
+    def descend(
+        self, state: State, data: Patterns, course: descent.Course, count: int
+    ) -> NDArray[np.float64]:
         p, (layout, net) = self.params, self._network(state)
         memories = [layout.pack(state, suffix) for suffix in self._memories]
         velocity = memories[0] if memories else algebra.padded_zeros(layout.size)
@@ -163,15 +161,15 @@ class Cnn(Rule[CnnParams, Patterns]):
             algebra.read_only(data.targets),
             np.arange(len(data), dtype=np.int32),
             self.transfers.loss,
-            descent.course(p, epochs, p.momentum),
-            np.empty(epochs.count),
+            course,
+            np.empty(count),
         )
         memory = backprop.Memory(velocity, memories[1] if memories[1:] else velocity[:0])
         batch = descent.patterns_in_batch(p.batch_size or 1, len(data))
         convolving.train(net, memory, lesson, batch, algebra.padded_zeros(layout.size))
         for packed, suffix in zip([net.weights, *memories], ["", *self._memories], strict=True):
             layout.unpack(packed, state, suffix)
-        return Report({"train_loss": lesson.losses})
+        return lesson.losses
 
     def predict(self, state: State, data: Patterns) -> Prediction:
         outputs, winners, _ = self._respond(state, data.inputs, np.empty((0, 0), np.float32))

@@ -39,6 +39,14 @@ class AdaptingParams(descent.DescentParams):
     """The factor by which an adapting rate is lowered."""
 
 
+class BoldParams(AdaptingParams):
+    adaptation: Literal["none", "bold_driver"] = "none"
+    """`bold_driver` raises the rate after an epoch that lowers the loss. After one that raises the
+    loss, it undoes the epoch and lowers the rate."""
+    rate_up: float | None = Field(None, ge=1, le=10)
+    """The factor by which the bold driver raises the rate: by default 1.1."""
+
+
 P = TypeVar("P", bound=AdaptingParams)
 D = TypeVar("D", bound=Patterns | Sequences)
 

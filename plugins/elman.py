@@ -23,7 +23,7 @@ from hebblab.plugin import (
 )
 
 from . import descent, recurrent
-from .descending import AdaptingParams, Descending
+from .descending import BoldParams, Descending
 from .transfers import TransferParams, Transfers
 
 _WEIGHTS = {
@@ -35,16 +35,13 @@ _WEIGHTS = {
 }
 
 
-class ElmanParams(AdaptingParams, TransferParams):
+class ElmanParams(BoldParams, TransferParams):
     activation: activations.UnitName = "tanh"
     """The hidden units' transfer function."""
     hidden: int = Field(32, ge=1, le=10_000)
     """The number of hidden units, and so of context units."""
     bptt: int = Field(1, ge=1, le=100_000)
     """The steps in each update, through which errors go back in time. 1 is Elman's own rule."""
-    adaptation: Literal["none", "bold_driver"] = "none"
-    """`bold_driver` raises the rate after an epoch that lowers the loss. After one that raises the
-    loss, it undoes the epoch and lowers the rate."""
 
 
 class Elman(Descending[ElmanParams, Sequences]):

@@ -114,6 +114,9 @@ class Hebb(Rule[HebbParams, Patterns]):
     def predict(self, state: State, data: Patterns) -> Floats:
         return single_layer.nets(state, data.inputs)
 
+    def workings(self, state: State, pattern: Patterns) -> Mapping[str, Floats]:
+        return {"outputs": self.predict(state, pattern)[0]}
+
     def loss(self, state: State, data: Patterns) -> float:
         outputs, targets = _outputs(state, data.inputs), self._pairs(data).targets
         if self.problem.targets == "values":

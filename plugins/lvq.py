@@ -1,7 +1,7 @@
 """Learning vector quantisation."""
 
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -121,6 +121,9 @@ class Lvq(Rule[LvqParams, Patterns]):
     def predict(self, state: State, data: Patterns) -> Prediction:
         units, squared = prototypes.nearest(data.inputs, state["W"])
         return labelled.prediction(state, units[:, 0], distance=np.sqrt(squared[:, 0]))
+
+    def workings(self, state: State, pattern: Patterns) -> Mapping[str, NDArray[Any]]:
+        return {**codebook.nearness(state["W"], pattern), **super().workings(state, pattern)}
 
     def loss(self, state: State, data: Patterns) -> float:
         return float((self.predict(state, data).outputs != data.targets).any(axis=1).mean())

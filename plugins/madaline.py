@@ -25,13 +25,13 @@ from hebblab.plugin import (
     primitive,
 )
 
-from . import descent, pace, single_layer
+from . import descent, first_weights, pace, single_layer
 from .single_layer import Layer
 
 vectors = algebra.vectors
 
 
-class MadalineParams(pace.PaceParams):
+class MadalineParams(first_weights.FirstWeightsParams, pace.PaceParams):
     hidden: int | None = Field(None, ge=1, le=10_000)
     """The number of Adalines, which the outputs share out equally. By default 5 for each."""
     vote: Literal["or", "and", "majority"] = "majority"
@@ -66,6 +66,7 @@ class Madaline(Rule[MadalineParams, Patterns]):
 
     def __init__(self, params: MadalineParams, problem: Problem) -> None:
         super().__init__(params, problem)
+        first_weights.check(params)
         self.choose(schedule=pace.usual_schedule(params))
         self.levels = problem.levels if problem.targets == "units" else (-1.0, 1.0)
 
@@ -110,6 +111,9 @@ class Madaline(Rule[MadalineParams, Patterns]):
             "W_vote": np.repeat(np.eye(outputs), each, axis=1),
             "b_vote": np.full(outputs, each + 1 - 2 * needed),
         }
+        if self.params.init or self.params.init_range is not None:
+            shape = (hidden, data.inputs.shape[1])
+            state["W"], state["b"] = first_weights.drawn(self.params, rng, shape, data.inputs, True)
         return {name: array.astype(np.float32) for name, array in state.items()}
 
     def train(self, state: State, data: Patterns, epochs: Epochs) -> Report:
@@ -140,6 +144,13 @@ class Madaline(Rule[MadalineParams, Patterns]):
         return Prediction(
             outputs, np.where(leading, single_layer.nets(vote, nets), -np.inf).argmax(axis=1)
         )
+
+    def workings(self, state: State, pattern: Patterns) -> Mapping[str, Floats]:
+        nets = single_layer.nets(state, pattern.inputs)[0]
+        signs = np.where(nets >= 0, np.float32(1), np.float32(-1))
+        votes = state["W_vote"] @ signs + state["b_vote"]
+        adalines = {"hidden_nets": nets, "hidden_outputs": signs, "nets": votes}
+        return {**adalines, **super().workings(state, pattern)}
 
     def loss(self, state: State, data: Patterns) -> float:
         return float((self.predict(state, data).outputs != data.targets).any(axis=1).mean())

@@ -104,6 +104,9 @@ class Oja(Rule[OjaParams, Patterns]):
         _project(W, *_room(state), algebra.read_only(data.inputs), outputs, errors)
         return Prediction(outputs, details={"squared_error": errors})
 
+    def workings(self, state: State, pattern: Patterns) -> Mapping[str, Floats]:
+        return {"centred": pattern.inputs[0] - state["mean"], **super().workings(state, pattern)}
+
     def loss(self, state: State, data: Patterns) -> float:
         return float(self.predict(state, data).details["squared_error"].mean(dtype=np.float64))
 

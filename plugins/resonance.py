@@ -1,7 +1,7 @@
 """What the rules of adaptive resonance have in common: units that are recruited as needed."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -125,6 +125,10 @@ class Resonance(Rule[P, Patterns]):
         return (
             self.search(state, inputs[at : at + _BLOCK]) for at in range(0, len(inputs), _BLOCK)
         )
+
+    def workings(self, state: State, pattern: Patterns) -> Mapping[str, NDArray[Any]]:
+        found = self.search(state, pattern.inputs)
+        return {"choices": found.choices[0], "resonating": found.winners[0]}
 
     def loss(self, state: State, data: Patterns) -> float:
         changing = sum(int(found.changing.sum()) for found in self.searches(state, data.inputs))

@@ -39,6 +39,12 @@ def test_glorot_and_nguyen_widrow():
     assert [np.abs(w[k]).max() for k in ("b1", "W2")] == pytest.approx([beta, 0.5], rel=0.02)
 
 
+def test_a_madaline_draws_its_adalines_and_keeps_its_vote():
+    w = first_weights("madaline", hidden=3, init="nguyen_widrow")
+    np.testing.assert_allclose(np.linalg.norm(w["W"], axis=1), 0.7 * 3**0.25, 1e-5)
+    np.testing.assert_equal(w["W_vote"], np.eye(3))
+
+
 def test_scaled_weights_give_each_input_an_equal_say():
     data = {"inputs": [[1000, 0.01, 0], [-1000, 0.01, 0]], "targets": ["a", "b"]}
     W = first_weights("mlp", data, hidden=[500], init="scaled", init_range=0.3)["W1"]
@@ -230,6 +236,7 @@ BOLD = {"adaptation": "bold_driver"}
         ("mlp", BOLD | {"optimizer": "adam", "pseudo_items": 9}),
         ("mlp", GROWING | {"adaptation": "rprop", "hidden": [3, 4], "init": "nguyen_widrow"}),
         ("widrow_hoff", {"adaptation": "delta_bar_delta", "init": "scaled"}),
+        ("cnn", BOLD | {"init": "glorot"}),
         ("elman", BOLD | {"init": "glorot"}),
         ("hopfield", {"learning": "perceptron", "singly": True, "dreams": 2, "pseudo_items": 3}),
     ],

@@ -115,6 +115,75 @@ def test_kohonens_map(shared):
     near(updates[3]["weights"]["W"], expected["W_after_epoch_1"])
 
 
+def test_fausetts_hebb_rule(shared):
+    given, expected = worked_example(shared, "fausett_hebb_and")
+    updates = by_hand("hebb", given["inputs"], rows(given["targets"]), bias=True)
+    near([with_bias(u) for u in updates], expected["w1_w2_b_after_each"])
+
+
+def test_fausetts_madaline(shared):
+    given, expected = worked_example(shared, "fausett_madaline_xor")
+    hidden = np.array(given["initial_hidden"])
+    first = {"W": hidden[:, :2].tolist(), "b": hidden[:, 2].tolist()}
+    settings = {"hidden": 2, "vote": "or", "learning_rate": given["alpha"]}
+    updates = by_hand("madaline", given["inputs"], rows(given["targets"]), first, 9, **settings)
+    near(updates[0]["values"]["hidden_nets"], [0.55, 0.45])
+    near(with_bias(updates[0]), expected["after_first_pattern"])
+    near(with_bias(updates[-1]), expected["final"])
+    assert updates[-1]["epoch"] == expected["epochs_including_clean_one"]
+
+
+def test_fausetts_lvq(shared):
+    given, expected = worked_example(shared, "fausett_lvq")
+    settings = {"weights": {"W": given["prototypes"]}, "units": 2, "learning_rate": given["alpha"]}
+    updates = by_hand("lvq", given["inputs"], given["classes"], **settings)
+    near([u["weights"]["W"] for u in updates], expected["prototypes_after_each"])
+
+
+def test_hagans_lvq(shared):
+    given, expected = worked_example(shared, "hagan_lvq_step")
+    settings = {"weights": {"W": given["prototypes"]}, "units": 4, "learning_rate": given["alpha"]}
+    update = by_hand("lvq", [given["x"], [0, 0]], [given["x_class"], 1], **settings)[0]
+    near(update["values"]["distances"], expected["distances"])
+    assert update["values"]["nearest"] == expected["winner_index"]
+    near(update["weights"]["W"][2], expected["new_winner_weights"])
+
+
+@pytest.mark.parametrize("vigilance", ["0_4", "0_7"])
+def test_fausetts_art1(shared, vigilance):
+    given, expected = worked_example(shared, f"fausett_art1_vigilance_{vigilance}")
+    first = {"W_up": [[given["initial_bottom_up"]] * 4] * 3, "W_down": [[1] * 4] * 3}
+    updates = by_hand(
+        "art1", given["inputs"], None, first, 2, units=3, vigilance=given["vigilance"]
+    )
+    clusters = expected["cluster_indices_epoch_1"] + expected["cluster_indices_epoch_2"]
+    assert [u["values"]["resonating"] for u in updates] == [
+        -1 if c is None else c for c in clusters
+    ]
+    near(updates[3]["weights"]["W_up"], expected["bottom_up_epoch_1"])
+    near(updates[3]["weights"]["W_down"], expected["top_down_epoch_1"])
+
+
+def test_fausetts_hopfield_weights(shared):
+    given, expected = worked_example(shared, "fausett_hopfield")
+    (update,) = by_hand("hopfield", [given["stored"]])
+    near(update["changes"]["W"], np.divide(expected["W"], 4))
+
+
+def test_ojas_rule():
+    settings = {"components": 1, "learning_rate": 0.1, "centre": False}
+    update = by_hand("oja", [[2, 1], [0, 3]], None, {"W": [0.6, 0.8]}, **settings)[0]
+    near(update["values"]["outputs"], 2)
+    near(update["changes"]["W"], [0.1 * 2 * (2 - 2 * 0.6), 0.1 * 2 * (1 - 2 * 0.8)])
+
+
+def test_a_neural_gas_step():
+    settings = {"units": 3, "learning_rate": 0.5, "reach": 2}
+    (update,) = by_hand("neural_gas", [[0, 0]], None, {"W": [[3, 0], [0, 1], [-2, 0]]}, **settings)
+    near(update["values"]["distances"], [3, 1, 2])
+    near(update["changes"]["W"], [[-1.5 / np.e, 0], [0, -0.5], [np.exp(-0.5), 0]])
+
+
 def test_elmans_steps_carry_the_context_and_reset_it():
     data = {"sequences": [list("abca"), list("cab")]}
     spec = {"rule": "elman", "params": {"hidden": 2, "learning_rate": 0.5}, "data": data}
@@ -146,6 +215,18 @@ RUNS = [
     ("competitive", {"conscience": True}, IRIS),
     ("som", {}, IRIS),
     ("hopfield", {"learning": "storkey"}, BITS),
+    ("hebb", {"decay": 0.1, "centre": False}, IRIS),
+    ("hebb", {}, BITS),
+    ("bam", {}, BITS | {"targets": [row[:3] for row in BITS["inputs"]]}),
+    ("oja", {}, IRIS),
+    ("madaline", {"learning": "mr2"}, IRIS),
+    ("lvq", {"learning": "lvq3"}, IRIS),
+    ("neural_gas", {}, IRIS),
+    ("neural_gas", {"growing": True, "insert_every": 30, "max_age": 5}, IRIS),
+    ("art1", {}, BITS),
+    ("fuzzy_art", {}, IRIS),
+    ("artmap", {}, IRIS),
+    ("cnn", {"batch_size": 1, "hidden": [], "adaptation": "bold_driver"}, IRIS),
 ]
 
 
@@ -242,11 +323,11 @@ def test_a_large_network_is_shown_without_its_weights():
 
 
 @pytest.mark.parametrize(
-    ("rule", "params"), [("mlp", {"batch_size": 8}), ("som", {"mode": "batch"})]
+    ("rule", "params"), [("mlp", {"batch_size": 8}), ("som", {"mode": "batch"}), ("rbf", {})]
 )
 def test_batches_have_earlier_weights_but_no_arithmetic(rule, params):
     run = hebblab.train({"rule": rule, "params": params, "data": IRIS, "epochs": 3})
-    np.testing.assert_equal(run.weights_at(3), run.weights)
+    np.testing.assert_equal(run.weights_at(run.epoch), run.weights)
     with pytest.raises(Conflict, match="does not learn a pattern at a time"):
         run.arithmetic()
 

@@ -78,6 +78,20 @@ def test_a_pruned_network_is_small_and_scores_within_its_tolerance(weights):
     np.testing.assert_equal(hebblab.train(run.spec).weights, run.weights)
 
 
+@pytest.mark.parametrize(
+    ("rule", "params", "data"),
+    [
+        ("cnn", {"filters": [6], "hidden": [9], "init": "glorot"}, IRIS["data"]),
+        ("elman", {"hidden": 20}, {"sequences": [list("abcabcabcabc")]}),
+    ],
+)
+def test_filters_and_recurrent_units_are_pruned_too(rule, params, data):
+    spec = IRIS | {"rule": rule, "params": params, "data": data}
+    whole, run = hebblab.train(spec), hebblab.train(spec | {"prune": {"tolerance": 0}})
+    assert run.summary["train_accuracy"] >= whole.summary["train_accuracy"] > 0.9
+    assert run.summary["weights_pruned"] > run.summary["weights_left"] > 0
+
+
 @pytest.mark.parametrize("patterns", [539, 540])
 def test_the_notice_of_too_few_patterns(shared, patterns):
     given, expected = worked_example(shared, "lecture_baum_haussler")
