@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 PROCESSES = 3
+WARM_SECONDS = 4
 
 
 class PluginFault(Refusal):
@@ -47,7 +48,17 @@ class Pool:
             self._idle.put(_executor())
 
     def warm(self, function: Callable[[], None] = sandboxed.warm) -> None:
-        self._idle.queue[-1].submit(function)
+        """Start a process before it is needed, once the workers have had the cores to start."""
+
+        def start() -> None:
+            executor = self._idle.get()
+            with suppress(RuntimeError):  # the server is closing, or the process has died
+                executor.submit(function)
+            self._idle.put(executor)
+
+        timer = threading.Timer(WARM_SECONDS, start)
+        timer.daemon = True
+        timer.start()
 
     def call(
         self, person: str, function: Callable[..., T], *arguments: Any, memory_bytes: int = 0

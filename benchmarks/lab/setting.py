@@ -6,6 +6,7 @@ import tempfile
 import time
 from contextlib import ExitStack, contextmanager
 
+from hebblab.service.pool import WARM_SECONDS
 from support.labs import Deployed, Embedded, descendants
 from support.servers import PostgreSQL, Redis, until
 
@@ -31,6 +32,7 @@ def started(deployment, **settings):
             lab = stack.enter_context(Deployed(folder, *servers, **settings))
         lab.admin.train(IRIS)
         until(lambda: not _warming(lab), 600)
+        time.sleep(WARM_SECONDS + 2)
         yield lab
 
 

@@ -50,7 +50,7 @@ class Connection:
 
     def json(self, method: str, path: str, body: Any = None, **query: Any) -> Any:
         response = self.send(method, path, body, query)
-        return response.json() if response.content else None
+        return strict_json.loads(response.content) if response.content else None
 
     def items(self, path: str, **query: Any) -> Iterator[Any]:
         """Every item of a list, fetching each page when it is reached."""
