@@ -54,6 +54,7 @@ class Art1(Resonance[Art1Params]):
     name = "art1"
     Params = Art1Params
     tasks = ("clustering",)
+    tuning = ({"vigilance": 0.4}, {"vigilance": 0.8})
     predict_params = ("reject",)
 
     @property

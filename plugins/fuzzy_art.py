@@ -31,6 +31,7 @@ class FuzzyArt(FuzzyResonance[FuzzyArtParams]):
     name = "fuzzy_art"
     Params = FuzzyArtParams
     tasks = ("clustering",)
+    tuning = ({"vigilance": 0.5}, {"vigilance": 0.85})
     predict_params = ("reject",)
 
     @property

@@ -70,6 +70,7 @@ class NeuralGas(Codebook[NeuralGasParams]):
     """
 
     name = "neural_gas"
+    tuning = ({"units": 4}, {"units": 6})
     Params = NeuralGasParams
     growing = ("units",)
     schedules_by_update = True

@@ -54,6 +54,7 @@ class Rbf(Rule[RbfParams, Patterns]):
     name = "rbf"
     Params = RbfParams
     tasks = ("classification", "regression")
+    tuning = ({"ridge": 1.0}, {"centres": "patterns"})
     epochs = 1
 
     def suit(self, sizes: Sizes) -> None:

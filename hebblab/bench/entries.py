@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn import metrics
+from sklearn import manifold, metrics
 
 from hebblab.bench.tasks import TASKS, Exercise, Part
 from hebblab.errors import BadInput
@@ -27,6 +27,7 @@ MEASURES = {
     "accuracy": "accuracy",
     "r2": "R²",
     "ami": "adjusted mutual information",
+    "neighbours": "trustworthiness of the first two outputs",
     "bits": "share of bits recalled",
     "symbols": "next-symbol accuracy",
     "forecast": "R² of the next step",
@@ -35,6 +36,7 @@ _FROM_PREDICTIONS: dict[str, Callable[[Any, Any], Any]] = {
     "ami": lambda truth, units: metrics.adjusted_mutual_info_score(
         truth, [-1 if unit is None else unit for unit in units]
     ),
+    "neighbours": lambda rows, places: manifold.trustworthiness(rows, np.array(places)[:, :2]),
     "bits": lambda truth, recalled: np.mean((truth > 0) == (np.array(recalled, float) > 0)),
     "symbols": lambda truth, symbols: np.mean(np.array(truth, object) == _steps(symbols)),
     "forecast": lambda truth, rows: metrics.r2_score(truth, _steps(rows)),

@@ -26,7 +26,7 @@ class Exercise:
     Without it, each seed splits a table."""
 
     measure: str
-    """`accuracy` and `r2` are a run's own scores. The others are in `scoring`."""
+    """`accuracy` and `r2` are a run's own scores. The rest come from its predictions."""
     data: Callable[[], dict[str, Any]]
     draw: Draw | None = None
 
@@ -91,6 +91,13 @@ def _clusters(draw: Draw) -> Exercise:
     return Exercise("ami", lambda: _frame(draw(_fixed())[0]), draw)
 
 
+def _projection(draw: Draw) -> Exercise:
+    def rows(rng: np.random.RandomState) -> tuple[Any, Any]:
+        return (inputs := draw(rng)[0]), inputs
+
+    return Exercise("neighbours", lambda: _frame(draw(_fixed())[0]), rows)
+
+
 def _blobs(counts: list[int], columns: int, rng: np.random.RandomState) -> tuple[Any, Any]:
     centres = np.random.RandomState(columns).uniform(-12, 12, (len(counts), columns))
     labels = rng.permutation(np.repeat(np.arange(len(counts)), counts))
@@ -117,8 +124,8 @@ def _random_bits(count: int, length: int = 100) -> NDArray[np.int64]:
     return np.random.RandomState(length).randint(2, size=(count, length)).astype(np.int64)
 
 
-def _pairs() -> Exercise:
-    keys, values = _random_bits(8, 60), 2 * _random_bits(8, 40) - 1
+def _pairs(count: int) -> Exercise:
+    keys, values = _random_bits(count, 60), 2 * _random_bits(count, 40) - 1
 
     def cues(rng: np.random.RandomState) -> tuple[Any, Any]:
         return 2 * _flipped(np.tile(keys, (5, 1)), 0.2, rng) - 1, np.tile(values, (5, 1))
@@ -176,12 +183,16 @@ TASKS: dict[Task, dict[str, Exercise]] = {
         "uneven": _clusters(partial(_blobs, [140, 40, 10, 10], 8)),
         "glyphs": _clusters(_glyphs),
     },
+    "projection": {
+        "flattened_blobs": _projection(partial(_blobs, [40] * 5, 8)),
+        "flattened_glyphs": _projection(_glyphs),
+    },
     "memory": {
         "light": _memory(partial(_random_bits, 10), 0.25),
         "crowded": _memory(partial(_random_bits, 25), 0.1),
         "letters": _memory(partial(_letters, 8), 0.1),
-        "pairs": _pairs(),
     },
+    "association": {"few_pairs": _pairs(6), "many_pairs": _pairs(18)},
     "sequence": {
         "syllables": _sequences("symbols", _syllables, 10),
         "temporal_xor": _sequences("symbols", _temporal_xor, 40),

@@ -128,7 +128,7 @@ def check(
 
 @plugin.command()
 @name_argument
-@click.option("--kind", type=click.Choice(KINDS), help="[default: the rule's first task]")
+@click.option("--kind", help="Which of the rule's `tasks`.  [default: its first]")
 @click.option("--against", multiple=True, metavar="RULE", help="Only this rival. May be repeated.")
 @click.option("--task", "tasks", multiple=True, help="Only this task. May be repeated.")
 @click.option("--seeds", type=click.IntRange(2, 1000), default=5, show_default=True)

@@ -160,7 +160,7 @@ FORMS: dict[Task, tuple[Callable[[Shape], Sample], ...]] = {
     "regression": (_values,),
     "clustering": (_classes,),
     "projection": (_classes,),
-    "memory": (_memories, _pairs),
+    "memory": (_memories,),
     "association": (_pairs,),
     "sequence": (_symbols, _vectors),
     "control": (_ridge,),

@@ -139,6 +139,13 @@ def test_each_kind_has_tasks_that_its_template_can_learn(kind, task, least, tmp_
     assert rows(result)["mine"]["failures"] == ()
 
 
+@pytest.mark.parametrize(("name", "task"), [("oja", "flattened_blobs"), ("bam", "few_pairs")])
+def test_a_kind_with_no_template_has_tasks_that_a_built_in_rule_can_learn(name, task):
+    row = rows(bench(name, against=[name], tasks=[task], seeds=2))[name]
+    assert row["n"] == 2
+    assert 0.9 < row["mean"] <= 1
+
+
 def test_a_memory_that_returns_its_cue_scores_only_what_the_noise_leaves(tmp_path):
     file = write_package("echo", "memory", tmp_path)[0]
     file.write_text(file.read_text().replace("range(self.params.sweeps)", "()"))
@@ -177,4 +184,4 @@ def test_the_tasks_change_only_with_the_version():
             whole.append(installed().dataset(name).hash)
         whole += [exercise.measure, data, exercise.draw and exercise.held_out("test", 1)]
     digest = hashlib.sha256(json.dumps(whole, default=np.ndarray.tolist).encode()).hexdigest()
-    assert (VERSION, digest[:12]) == (1, "1e484ea3688d")
+    assert (VERSION, digest[:12]) == (1, "b0865f2c7506")
