@@ -59,7 +59,9 @@ class Checker:
             fields = enqueuing.row_for(resolved) | outline(plan)
             fields["notices"] = []
             fields["provenance"]["split_hash"] = None  # each run's own is known when it starts
-            templates[cell.condition] = studies.Template(enqueuing.spec_row(resolved, plan.stated()), fields)
+            templates[cell.condition] = studies.Template(
+                enqueuing.spec_row(resolved, plan.stated()), fields
+            )
         return studies.Checked(design, templates, self.needed)
 
     def _check_dataset(self, field: str, name: str) -> None:
