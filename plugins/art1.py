@@ -21,6 +21,7 @@ from hebblab.plugin import (
     primitive,
 )
 
+from . import prototype_figures
 from .resonance import SLACK, ClusteringParams, Lesson, Resonance, Search
 
 vectors = algebra.vectors
@@ -53,6 +54,7 @@ class Art1(Resonance[Art1Params]):
 
     name = "art1"
     Params = Art1Params
+    figures = prototype_figures.templates
     tasks = ("clustering",)
     tuning = ({"vigilance": 0.4}, {"vigilance": 0.8})
     predict_params = ("reject",)

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from hebblab.plugin import Epochs, Patterns, Prediction, Report, State, hookimpl
 
-from . import labelled
+from . import labelled, prototype_figures
 from .boxes import BoxParams, FuzzyResonance
 
 
@@ -38,6 +38,7 @@ class Artmap(FuzzyResonance[ArtmapParams]):
 
     name = "artmap"
     Params = ArtmapParams
+    figures = prototype_figures.boxes
     target_kinds = ("classes",)
 
     @property

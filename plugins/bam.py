@@ -23,6 +23,7 @@ from hebblab.plugin import (
     primitive,
 )
 
+from . import weight_figures
 from .hopfield import numbered
 
 _MOST_SWEEPS = 1000
@@ -43,6 +44,7 @@ class Bam(Rule[Params, Patterns]):
     """
 
     name = "bam"
+    figures = weight_figures.pairs
     tasks = ("association",)
     epochs = 1
 

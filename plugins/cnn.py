@@ -25,7 +25,7 @@ from hebblab.plugin import (
     hookimpl,
 )
 
-from . import backprop, convolving, descent
+from . import backprop, convolving, descent, weight_figures
 from .descending import BoldParams, Descending
 from .stages import Layout, Network, Stage
 from .transfers import TransferParams, Transfers
@@ -76,6 +76,7 @@ class Cnn(Descending[CnnParams, Patterns]):
 
     name = "cnn"
     Params = CnnParams
+    figures = weight_figures.filters
     tasks = ("classification", "regression")
     epochs = 20
 

@@ -57,6 +57,15 @@ class Competitive(Codebook[CompetitiveParams]):
         c = argminⱼ pⱼ |x − wⱼ|     Δpⱼ = (0.05 / K) ([j = c] − pⱼ)
 
     Predicting and the loss take no account of the shares.
+
+    The shares start at 1/K, and lean towards clusters of equal size. To halve the rate after each
+    of n epochs, use `exponential` with `decay_to` 0.5ⁿ⁻¹. For vectors of length 1, the nearest unit
+    is the one with the largest w · x.
+
+    A prediction is the nearest unit, counting from 0, and the outputs are the distances to all. The
+    summary has `quantization_error`, the mean least distance, and `dead_units`, which are nearest
+    to no training pattern. Weights and distances are in scaled units, unless `data.scale` is
+    `none`.
     """
 
     name = "competitive"

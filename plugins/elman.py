@@ -55,6 +55,10 @@ class Elman(Descending[ElmanParams, Sequences]):
     into windows of `bptt` steps. After each window the weights descend the sum of its losses, with
     the context that entered it held fixed. `train_loss` is the mean over steps. A symbol turns one
     unit on, and the output unit with the largest net input is the prediction.
+
+    Windows do not overlap, and since their losses are summed, a longer one needs a lower rate.
+    Weight decay λ multiplies the matrices by 1 − rate × λ for each step. Symbols get `softmax`
+    outputs and `cross_entropy`, and vectors get `linear` and `squared`, as in `mlp`.
     """
 
     name = "elman"

@@ -6,6 +6,7 @@ import numpy as np
 
 from hebblab.plugin import Epochs, Patterns, Prediction, Report, State, hookimpl
 
+from . import prototype_figures
 from .boxes import BoxParams, FuzzyResonance
 from .resonance import ClusteringParams
 
@@ -30,6 +31,7 @@ class FuzzyArt(FuzzyResonance[FuzzyArtParams]):
 
     name = "fuzzy_art"
     Params = FuzzyArtParams
+    figures = prototype_figures.boxes
     tasks = ("clustering",)
     tuning = ({"vigilance": 0.5}, {"vigilance": 0.85})
     predict_params = ("reject",)

@@ -70,6 +70,23 @@ class Hopfield(Rule[HopfieldParams, Patterns]):
 
     In a dream, a random state settles to s, and ΔW = −ε s sᵀ / N. Some dreams make an overloaded
     memory's patterns stable, and too many erase them.
+
+    `hebb` holds about 0.138 N random patterns, and `storkey` about 0.25 N. `pseudoinverse` suits
+    patterns that are alike: all those that it stores in one run are stable. `from_run` stores more
+    in an earlier memory. With the first two rules that equals storing all in one run, but two
+    projections disturb each other. The summary counts the `stable_patterns`, a notice lists the
+    others, and `train_accuracy` is the share that recall gives back whole.
+
+    Patterns may be 0/1 or ±1, and come back in the same coding. `null` in a cue is unknown. A
+    request to predict may change `recall` and `max_sweeps`. Its `details` give each cue's last
+    `energy`, the `sweeps` that changed it, and its `cycle_length`: 1 at a fixed point, more in a
+    synchronous cycle, and 0 if the sweeps ran out. A cycle gives the first state that came round
+    again. Cycles and unsettled cues also get a notice.
+
+    When N W is whole, as under `hebb`, sums are made in whole numbers and ties are exact. With
+    other weights, or sums past 8,191, h counts as 0 within (64 + N/2) / 2³⁰ of the largest possible
+    field. Weights that are typed in, with `epochs: 0`, are used as they are, even if they are not
+    symmetric or have a diagonal.
     """
 
     name = "hopfield"

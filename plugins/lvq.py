@@ -25,7 +25,7 @@ from hebblab.plugin import (
     prototypes,
 )
 
-from . import codebook, descent, labelled, pace
+from . import codebook, descent, labelled, pace, prototype_figures
 
 
 class LvqParams(pace.PaceParams):
@@ -59,6 +59,7 @@ class Lvq(Rule[LvqParams, Patterns]):
 
     name = "lvq"
     Params = LvqParams
+    figures = prototype_figures.lvq
     target_kinds = ("classes",)
     epochs = 40
 

@@ -25,7 +25,7 @@ from hebblab.plugin import (
     primitive,
 )
 
-from . import descent, first_weights, pace, single_layer
+from . import descent, first_weights, pace, single_layer, weight_figures
 from .single_layer import Layer
 
 vectors = algebra.vectors
@@ -62,6 +62,7 @@ class Madaline(Rule[MadalineParams, Patterns]):
 
     name = "madaline"
     Params = MadalineParams
+    figures = weight_figures.adalines
     epochs = 200
 
     def __init__(self, params: MadalineParams, problem: Problem) -> None:

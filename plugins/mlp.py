@@ -50,6 +50,23 @@ class Mlp(Descending[MlpParams, Patterns]):
 
     `squared` is ½ Σ (t − a)² for a pattern, so books that descend e² have half our rate. A batch
     uses the mean gradient. Each class has an output unit, and the largest net input wins.
+
+    Unless they are given, the outputs and the loss follow from the targets:
+
+        classes            softmax    cross_entropy          −Σ t ln a
+        rows of 0 and 1    logistic   binary_cross_entropy   −Σ t ln a + (1 − t) ln(1 − a)
+        rows of −1 and 1   tanh       squared
+        values             linear     squared
+
+    With `loss: squared`, classes get logistic outputs. With any named output function but
+    `softmax`, the default loss is `squared`. Among `gaussian` outputs, the largest output wins. A
+    tolerance applies to the gradient and the loss, and adds to its name, as in
+    `squared_beyond_0.2`. `step`, `sign` and `winner` have no slope, so nothing learns through them:
+    they serve networks that are typed in, with `initial_weights` and `epochs: 0`.
+
+    By default, a layer's first weights lie within ± √(3 / fan-in), doubled for logistic hidden
+    units and narrowed for large inputs, and linear outputs start with the targets' mean as their
+    biases. A rate that is chosen for you falls linearly. Adam has β₂ = 0.999 and ε = 10⁻⁸.
     """
 
     name = "mlp"

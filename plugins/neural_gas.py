@@ -24,7 +24,7 @@ from hebblab.plugin import (
     schedules,
 )
 
-from . import descent, growing_gas, pace
+from . import descent, growing_gas, pace, prototype_figures
 from .codebook import Codebook
 
 vectors = algebra.vectors
@@ -72,6 +72,7 @@ class NeuralGas(Codebook[NeuralGasParams]):
     name = "neural_gas"
     tuning = ({"units": 4}, {"units": 6})
     Params = NeuralGasParams
+    figures = prototype_figures.gas
     growing = ("units",)
     schedules_by_update = True
     variants = ({}, {"growing": True})

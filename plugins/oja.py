@@ -24,7 +24,7 @@ from hebblab.plugin import (
     primitive,
 )
 
-from . import descent, pace
+from . import descent, pace, weight_figures
 
 vectors = algebra.vectors
 
@@ -52,6 +52,7 @@ class Oja(Rule[OjaParams, Patterns]):
 
     name = "oja"
     Params = OjaParams
+    figures = weight_figures.components
     tasks = ("projection",)
 
     def __init__(self, params: OjaParams, problem: Problem) -> None:

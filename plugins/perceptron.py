@@ -59,6 +59,14 @@ class Perceptron(Rule[PerceptronParams, Patterns]):
 
     Two classes share one unit. With more there is a unit for each, and the largest n wins.
     `train_loss` is the fraction of patterns on which a unit erred. An epoch with none ends the run.
+
+    A shared unit is on for the second class in sorted order. Rows of on/off targets give a unit for
+    each column. With a margin, the loss is named `margin_error_rate`.
+
+    `averaged` serves the mean of the weights after every presentation. `pocket` tries the weights
+    on all the training patterns at the end of each epoch, and after each record run of right
+    answers within one. It serves the latest of those that got the fewest wrong, and needs `shuffle`
+    to meet many different weights.
     """
 
     name = "perceptron"

@@ -20,7 +20,7 @@ from hebblab.plugin import (
     prototypes,
 )
 
-from . import codebook, single_layer
+from . import codebook, prototype_figures, single_layer
 
 MOST_UNITS = 5_000
 _BLOCK = 1024
@@ -53,6 +53,7 @@ class Rbf(Rule[RbfParams, Patterns]):
 
     name = "rbf"
     Params = RbfParams
+    figures = prototype_figures.bases
     tasks = ("classification", "regression")
     tuning = ({"ridge": 1.0}, {"centres": "patterns"})
     epochs = 1

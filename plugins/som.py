@@ -74,6 +74,16 @@ class Som(Codebook[SomParams]):
 
     The topographic error is the share of patterns whose two nearest units do not touch. On a
     rectangular map, units touch at their corners too.
+
+    Hexagonal rows lie √3/2 apart, so an inner unit has six neighbours. A map has at most 20,000
+    units. A run that continues another starts its schedule again: give it a small `radius` to
+    refine the map. To watch one unfold from a tangle, give random `initial_weights` and a `radius`
+    of half the side.
+
+    A prediction is the winner, whose row and column are `divmod(winner, cols)`, and the outputs are
+    the distances to all units. The summary has `quantization_error`, the mean least distance,
+    `topographic_error`, and `dead_units`, which win no training pattern, as is usual between
+    clusters. Weights and distances are in scaled units, unless `data.scale` is `none`.
     """
 
     name = "som"

@@ -12,7 +12,7 @@ from hebblab.plugin import Chart, Figure, Scene, charts, prototypes
 if TYPE_CHECKING:
     from .som import Som
 
-_PLANES, _PLANE_CELLS = 12, 40_000
+_PLANES, _PLANE_CELLS, _STRIP = 12, 40_000, 20
 # Tiles of side 2. A hexagon stands on a corner, and reaches 2/√3 from its centre.
 _TILES = {
     "rectangular": "M-1,-1H1V1H-1Z",
@@ -62,7 +62,11 @@ def _map(som: "Som", colour: Chart, side: int = 440, **columns: Any) -> Chart:
     wide, tall = x.max() + 1, y.max() + 2 * half
     step = min(side // 7, max(1, int(side / max(wide, tall))))
     width, height = round(wide * step), round(tall * step)
-    tile = {"type": "point", "shape": _TILES[som.params.topology], "size": step**2, "filled": True}
+    shape = _TILES[som.params.topology]
+    if min(som.params.rows, som.params.cols) == 1 and step < _STRIP:  # a long line is a thick strip
+        x, y, half = np.arange(len(x), dtype=np.float64), np.zeros(len(x)), _STRIP / step / 2
+        width, height, shape = len(x) * step, _STRIP, f"M-1,{-2 * half}H1V{2 * half}H-1Z"
+    tile = {"type": "point", "shape": shape, "size": step**2, "filled": True}
     tile |= {"aria": False} | ({"style": "tile"} if step > 6 else {})
     tips = [{"field": name} for name in ("unit", *columns) if name != "text"]
     layers: list[Chart] = [{"mark": tile, "encoding": {**colour, "tooltip": tips}}]

@@ -45,6 +45,10 @@ class WidrowHoff(Descending[WidrowHoffParams, Patterns]):
     The largest stable rate is 2/λmax for whole batches, where λmax is the largest eigenvalue of
     the mean of x xᵀ, and 2/max‖x‖² otherwise. Here x includes the bias's input of 1. The default
     rate is half of the first, or a tenth of the second.
+
+    The summary has that `largest_stable_rate`, for the scaled inputs. Normalising makes every ‖x‖
+    1, and weight decay adds to the divisor. A run with a higher rate gets a notice. For whole
+    batches it will diverge. For smaller ones the bound is cautious, and it may not.
     """
 
     name = "widrow_hoff"

@@ -52,7 +52,7 @@ def _surface(scene: Scene) -> Chart:
     marks = charts.records(x=ends[:, 0], y=ends[:, 1], text=words)
     names = [*(f"weight from {name}" for name in scene.inputs.names), "bias"]
     note = "The line joins the weights from epoch to epoch." if history else "The dot is the end."
-    note += " The path is left out, as it cannot be trained again quickly." * (not history)
+    note += " The path is left out, as no quick replay leads here." * (not history)
     note += " The surface is for the last bias." * (len(names) > 2 and bool(scene.state["b"][0]))
     note += " The weights are for scaled inputs." * bool((scene.inputs.spreads != 1).any())
     axes = zip("xy", names, ranges, strict=False)

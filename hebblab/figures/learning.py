@@ -81,10 +81,9 @@ def _confusion(scene: RunScene) -> Chart:
         guide |= {"labelLimit": 160, "labelFontSize": min(12, step - 2), **more}
         return {"field": field, "type": "nominal", "scale": {"domain": labels}, "axis": guide}
 
-    upright = 7 * max(map(len, labels)) < step
+    angle = 0 if 7 * max(map(len, labels)) < step else -45 if step > 20 else -90
     shade = {"field": "share", "type": "quantitative", "legend": None}
     cells = {
-        "view": {"style": "blank"},
         "mark": {"type": "rect", "style": "tile"},
         "encoding": {"fillOpacity": shade | {"scale": {"domain": [0, 1], "range": [0.08, 0.62]}}},
     }
@@ -104,6 +103,9 @@ def _confusion(scene: RunScene) -> Chart:
         ),
         "width": step * len(labels),
         "height": step * len(labels),
-        "encoding": {"x": side("predicted", labelAngle=0 if upright else -45), "y": side("true")},
-        "layer": [cells, numbers],
+        "layer": [
+            {"data": {"values": [{}]}, "mark": {"type": "rect", "style": "blank", "aria": False}},
+            {"encoding": {"x": side("predicted", labelAngle=angle), "y": side("true")}}
+            | {"layer": [cells, numbers]},
+        ],
     }

@@ -57,11 +57,12 @@ def _over_time(scene: RunScene, rows: Rows) -> list[Chart]:
             "data": charts.records(step=steps, y=both[:, k], line=np.repeat(lines, count)),
             "width": 560,
             "height": 200,
-            "mark": {"type": "line", "strokeWidth": 1.5, "point": count < 30},
+            "mark": {"type": "line", "point": count < 30},
             "encoding": {
                 "x": charts.axis("step", "step", (0, count + 1)),
                 "y": charts.axis("y", name),
                 "color": charts.colours("line", None, lines),
+                "strokeWidth": {"field": "line", "scale": {"domain": lines, "range": [3.5, 1.5]}},
             },
         }
         for k, name in enumerate(scene.outputs.names[:_TARGETS])

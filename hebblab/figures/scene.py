@@ -13,6 +13,7 @@ from hebblab.data.features import Category, Feature
 from hebblab.data.parts import Selection
 from hebblab.data.plan import DataPlan, plan_data
 from hebblab.data.scores import in_blocks
+from hebblab.errors import Conflict, TooLarge
 from hebblab.plugin import (
     AnyRule,
     Floats,
@@ -29,7 +30,7 @@ from hebblab.training.checkpoint import Checkpoint
 from hebblab.training.loop import Metrics
 from hebblab.training.plan import plan_run
 from hebblab.training.predicting import predicted
-from hebblab.training.run import Training
+from hebblab.training.replaying import History, Replay
 from hebblab.training.spec import RunSpec
 from hebblab.validation import parse
 
@@ -110,6 +111,8 @@ class RunScene:
     @cached_property
     def picture(self) -> Sequence[int] | None:
         encoding, count = self.encoding, self.encoding.sizes[0]
+        if self.header.picture:
+            return self.header.picture
         if count != len(encoding.features) or encoding.series or isqrt(count) ** 2 != count:
             return None
         return [isqrt(count)] * 2 if count >= (9 if encoding.bits else 64) else None
@@ -145,15 +148,18 @@ class RunScene:
         progress, subject = self.header.progress, self.subject
         if self._spec.from_run or progress.seconds > MOST_REPLAY_SECONDS:
             return {}
-        loop = Training(plan_run(self._spec, subject.registry, subject.find)).loop
+        losses = subject.metrics().get("train_loss", np.empty(0))
+        plan = plan_run(self._spec, subject.registry, subject.find)
+        replay = Replay(plan, History(losses, {}), 2 * MOST_REPLAY_SECONDS)
         last, found = progress.best_epoch or progress.epoch, {}
         # Weights move most at first.
         early = np.geomspace(1, max(last, 1), count - 1).round().astype(int).tolist()
         for epoch in range(last + 1) if last < count else sorted({0, *early}):
-            loop.epochs, loop.progress.stop_reason = epoch, None
-            while loop.progress.epoch < epoch and not loop.progress.stop_reason:
-                loop.advance()
-            found[epoch] = {name: loop.state[name].copy() for name in self.header.weights}
+            try:
+                replay.train_to(epoch)
+            except (Conflict, TooLarge):
+                return {}
+            found[epoch] = {name: replay.loop.state[name].copy() for name in self.header.weights}
         same = all(np.allclose(w, self.state[name], 1e-3) for name, w in found[last].items())
         return found if same else {}
 

@@ -24,6 +24,8 @@ class Header(BaseModel):
     rule: str
     params: dict[str, Any]
     encoding: Encoding
+    picture: tuple[int, ...] | None = None
+    """The shape of the picture that the inputs make, if the dataset declared one."""
     weights: list[str]
     """The names of the arrays that are weights."""
     progress: Progress

@@ -65,6 +65,7 @@ class Training:
             rule=plan.spec.rule,
             params=plan.params,
             encoding=plan.data.encoding,
+            picture=plan.data.picture,
             weights=list(plan.rule.weights),
             progress=loop.progress,
             source_hash=plan.installed.source_hash,

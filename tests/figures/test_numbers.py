@@ -118,7 +118,7 @@ def test_confusion_has_the_truth_down_the_side():
     spec = train("perceptron", data, 0, initial_weights={"W": [2], "b": -1}).figure("confusion")
     cells = {*zip(*columns(spec, "true", "predicted", "count"), strict=True)}
     assert cells == {("elm", "elm", 1), ("oak", "elm", 2), ("oak", "oak", 1)}
-    assert spec["encoding"]["y"]["field"] == "true"
+    assert spec["layer"][1]["encoding"]["y"]["field"] == "true"
 
 
 def test_a_long_curve_is_thinned_and_keeps_its_extremes():

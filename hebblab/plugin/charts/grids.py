@@ -35,7 +35,7 @@ def pictures(
     note += f" It shows the first {count} of {len(images):,}." * (count < len(images))
     note += f" A cell is the mean of {step} × {step} pixels." * (step > 1)
     note += " Channels are averaged." * (images[0].shape[2:] not in ((), (1,)))
-    columns = columns or min(count, max(5, min(8, isqrt(2 * count))))
+    columns = columns or min(count, 5 if count <= 15 else 8)
     pixel = int(np.clip(84 // max(tall, wide), 2, 24))
     across, down = max(wide * pixel, 72) + _GAP, tall * pixel + _GAP + _CAPTION
     tops, lefts = np.divmod(np.arange(count), columns)

@@ -165,11 +165,11 @@ def _lines(lines: list[Doubles]) -> Chart:
 
 
 def _prototypes(places: Doubles, classes: Sequence[str] | None, colour: Chart) -> Chart:
-    size = int(np.clip(4000 / len(places), 16, 170))
+    size = int(np.clip(4000 / len(places), 4, 170))
     columns = {"unit": range(len(places))} | ({"value": classes} if classes else {})
     return {
         "data": records(x=places[:, 0], y=places[:, 1], **columns),
         "mark": {"type": "point", "shape": "diamond", "filled": True, "size": size}
-        | {"style": "outlined" if classes else "solid"},
+        | {"style": "outlined" if classes else "solid" if size > 20 else "ink"},
         "encoding": {"tooltip": {"field": "unit"}, **(colour if classes else {})},
     }
