@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: serve test lint
+.PHONY: serve test lint docs
 
 serve: .venv/lab-installed
 	@exec $(BIN)/hebblab serve $(ARGS)
@@ -12,6 +12,9 @@ test: .venv/test-installed
 	@# Compile the kernels once, and not in every test process. Many tests wait, so run three at once.
 	$(BIN)/python -P -m hebblab.worker.warming
 	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
+
+docs: .venv/lab-installed
+	$(BIN)/python -P docs/rules/generate.py
 
 lint: .venv/lint-installed
 	$(BIN)/ruff check .

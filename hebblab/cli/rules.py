@@ -46,16 +46,18 @@ def print_rule(rule: Mapping[str, Any]) -> None:
     rows = [("setting", "default", "")]
     for setting, schema in rule["params"].get("properties", {}).items():
         about = " ".join(schema.get("description", "").split())
-        rows.append((setting, schema.get("default"), f"{about} ({'; '.join(_values(schema))})"))
+        rows.append((setting, schema.get("default"), f"{about} ({'; '.join(allowed(schema))})"))
     print_table(rows, width=600)
 
 
-def _values(schema: Mapping[str, Any]) -> Iterator[str]:
+def allowed(schema: Mapping[str, Any]) -> Iterator[str]:
     """What a setting's schema allows, in words."""
     for each in schema.get("anyOf", [schema]):
         bounds = [f"{sign} {each[key]:g}" for key, sign in _BOUNDS.items() if key in each]
         if listed := each.get("enum") or ("const" in each and [each["const"]]):
             yield ", ".join(map(str, listed))
+        elif "items" in each:
+            yield f"list, each {' or '.join(allowed(each['items']))}"
         elif (kind := each.get("type", "object")) != "null":
             yield " ".join([kind, " and ".join(bounds)]).strip()
 

@@ -1,0 +1,3 @@
+rule: artmap
+data: {dataset: moons}
+seed: 1

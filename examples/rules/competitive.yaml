@@ -1,0 +1,4 @@
+rule: competitive
+params: {units: 3}
+data: {dataset: iris}
+seed: 1

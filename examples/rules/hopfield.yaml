@@ -1,0 +1,4 @@
+rule: hopfield
+params: {learning: hebb}
+data: {dataset: pictures}
+seed: 1

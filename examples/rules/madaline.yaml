@@ -1,0 +1,3 @@
+rule: madaline
+data: {dataset: moons}
+seed: 1

@@ -1,0 +1,4 @@
+rule: oja
+params: {components: 2}
+data: {dataset: iris}
+seed: 1

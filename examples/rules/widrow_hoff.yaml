@@ -1,0 +1,4 @@
+rule: widrow_hoff
+params: {batch_size: all}
+data: {dataset: diabetes}
+seed: 1
