@@ -16,6 +16,7 @@ class View(BaseModel):
     model_config = ConfigDict(
         from_attributes=True,
         validate_by_name=True,
+        json_schema_mode_override="serialization",
         ser_json_inf_nan="strings",
         use_attribute_docstrings=True,
     )

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from apiflask.schemas import FileSchema
 from flask import Response
 
 from hebblab import drawing
@@ -25,7 +24,7 @@ class ExportingSome(Filters, Exporting):
 
 @routes.get("/export/<file>")
 @routes.input(ExportingSome, location="query", arg_name="asked")
-@routes.output(FileSchema(), content_type="*/*")
+@routes.output({}, content_type="*/*")
 def export(file: str, asked: ExportingSome) -> Response:
     """Download the runs that pass the filters.
 

@@ -1,6 +1,5 @@
 """A run's figures."""
 
-from apiflask.schemas import FileSchema
 from flask import Response, jsonify
 
 from hebblab import drawing
@@ -47,7 +46,7 @@ def list_figures(run_id: str) -> Response:
 
 @routes.get("/runs/<run_id>/figures/<figure>")
 @routes.input(Look, location="query", arg_name="look")
-@routes.output(FileSchema(), content_type="*/*")
+@routes.output({}, content_type="*/*")
 def get_figure(run_id: str, figure: str, look: Look) -> Response:
     """Get a figure's Vega-Lite spec or, with `.svg`, `.png` or `.pdf` after its name, a picture."""
     run, (name, dot, _) = _stored(run_id), figure.partition(".")
