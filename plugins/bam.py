@@ -41,6 +41,9 @@ class Bam(Rule[Params, Patterns]):
 
     A unit whose net input is 0 keeps its value. An unknown unit starts at 0, and is reported as
     off if it stays there. The loss is the share of the pairs' bits that would change at once.
+
+    A request to predict recalls targets or, with `backward: true`, inputs from cues for targets.
+    Each side comes back in its own coding. For a table, list the target columns in `data.target`.
     """
 
     name = "bam"

@@ -145,7 +145,10 @@ class Cnn(Descending[CnnParams, Patterns]):
         for k, stage in enumerate(stages, 1):
             squares = power * stage.window * (k == 1)
             targets = data.targets if k == len(stages) else None
-            W, b = self.transfers.first_layer(rng, stage.units, stage.window, squares, targets)
+            typical = np.full((1, stage.window), power**0.5, np.float32) if k == 1 else None
+            W, b = self.transfers.first_layer(
+                rng, stage.units, stage.window, squares, targets, typical
+            )
             # A filter with a large bias starts out blind to a picture that is mostly blank.
             blank = self.params.init_range is None and k <= len(self.params.filters)
             state[f"W{k}"], state[f"b{k}"] = W.reshape(shapes[f"W{k}"]), b * (not blank)

@@ -27,6 +27,10 @@ class FuzzyArt(FuzzyResonance[FuzzyArtParams]):
     If none does, a new unit starts at w = I, whatever β is. Unused units do not compete. The
     outputs are T, and `train_loss` is the fraction of patterns that changed a weight. An epoch
     with none ends the run.
+
+    A table is scaled to the range 0 to 1, as are typed inputs that leave it. Later values beyond
+    the training range are clipped, with a notice. Row j of `W` is unit j's box: its lower corner,
+    and then 1 − its upper corner.
     """
 
     name = "fuzzy_art"

@@ -48,6 +48,9 @@ class Oja(Rule[OjaParams, Patterns]):
     Sanger's rule sums over k ≤ j, and Oja's over all units. For one unit they are the same. The
     rows start as random vectors of length 1, and end with either sign. The loss is |x − Wᵀy|², the
     squared error of the pattern as rebuilt from y. The default rate is 0.5 / max |x|².
+
+    Predictions are y. A table is standardised, so its components are those of its correlations;
+    for covariances, set `data.scale` to `none`.
     """
 
     name = "oja"

@@ -6,6 +6,7 @@ from sklearn import metrics
 
 from hebblab.data import scores
 from hebblab.data.scores import confusion, score
+from hebblab.plugin import Patterns, Prediction
 from support.tables import BIPOLAR, SEQUENCE, outputs, plan
 
 
@@ -116,3 +117,10 @@ def test_sequences_are_never_cut_in_the_middle():
         return outputs(np.eye(2)[np.repeat(data.inputs[data.starts[:-1]], np.diff(data.starts))])
 
     assert scored(planned, first_symbol) == {"accuracy": 15 / 43}
+
+
+def test_blocks_stay_small_when_a_row_has_many_outputs(monkeypatch):
+    monkeypatch.undo()
+    data = Patterns(np.zeros((300, 1), np.float32), np.zeros((300, 0), np.float32))
+    blocks = scores.in_blocks(data, lambda some: Prediction(np.zeros((len(some), 20_000), "f")))
+    assert [len(prediction.outputs) for _, prediction in blocks] == [64, 104, 104, 28]
