@@ -11,7 +11,7 @@ serve: .venv/lab-installed
 test: .venv/test-installed
 	@# Compile the kernels once, and not in every test process. Many tests wait, so run three at once.
 	$(BIN)/python -P -m hebblab.worker.warming
-	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 docs: .venv/lab-installed
 	$(BIN)/python -P docs/rules/generate.py

@@ -50,10 +50,19 @@ def _start_lab(request, deployment, stack, **settings):
 
 
 @pytest.fixture(scope="session")
-def lab(request, deployment):
-    """A running lab that tests share, each as its own user."""
+def shared_labs():
+    """pytest would stop one deployment's lab, and start it again, whenever the other had a turn."""
     with ExitStack() as stack:
-        yield _start_lab(request, deployment, stack, grace_seconds=1, predict_seconds=30)
+        yield stack, {}
+
+
+@pytest.fixture(scope="session")
+def lab(request, deployment, shared_labs):
+    """A running lab that tests share, each as its own user."""
+    stack, started = shared_labs
+    if deployment not in started:
+        started[deployment] = _start_lab(request, deployment, stack, grace_seconds=1)
+    return started[deployment]
 
 
 @pytest.fixture
@@ -69,6 +78,12 @@ def me(lab):
     yield lab.person()
     while lab.people:
         lab.http.delete(f"/users/{lab.people.pop().user['name']}")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Tests that start and break whole labs are slowest, so they are not left to the end."""
+    items.sort(key=lambda item: item.path.parent.name not in ("worker", "deployment"))
 
 
 @pytest.hookimpl(wrapper=True)

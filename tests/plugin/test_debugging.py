@@ -66,7 +66,7 @@ def test_a_plugin_that_fails_on_import_has_its_whole_traceback(tmp_path):
     ("old", "new", "complaint"),
     [
         (STEP, "", "`train_epoch` must return the loss"),
-        ('state["b"])))', 'state["b"])))[:, 0]', r"a column for each output unit, .* \(120,\)"),
+        ('state["b"])))', 'state["b"])))[:, 0]', r"a column for each output unit, .* \(64,\)"),
         ("        return 1 / (1", "        1 / (1", "but gave NoneType"),
     ],
 )

@@ -6,7 +6,7 @@ import pytest
 
 from support.classes import small_dataset
 from support.servers import until
-from support.specs import TINY, assert_as_if_undisturbed, running, saved, scripted
+from support.specs import TINY, assert_as_if_undisturbed, running, saved, scripted, train
 
 FOREVER = scripted(10**6, seconds=0.01)
 
@@ -120,10 +120,13 @@ def test_a_flood_from_one_person_holds_up_nobody_else(lab, me, seconds):
 
 
 def test_a_long_run_gives_way_and_resumes_bit_for_bit(lab, me):
-    mine = [me.submit(scripted(500, seconds=0.01) | {"seed": seed}) for seed in range(2)]
-    for run in mine:
-        saved(run)
-    theirs = lab.person().submit(scripted(300, seconds=0.01))
-    for run in (*mine, theirs):
-        assert_as_if_undisturbed(run)
-    assert any(f"run {run.id}: handed back" in lab.log.read_text() for run in mine)
+    mine = [saved(me.submit(FOREVER | {"seed": seed})) for seed in range(2)]
+    theirs = lab.person().submit(FOREVER)
+    run = until(
+        lambda: next((r for r in mine if f"{r.id}: handed back" in lab.log.read_text()), None)
+    )
+    theirs.cancel()
+    saved(run, run.refresh().epoch + 1).cancel().wait(60)
+    unbroken = train(scripted(run.epoch) | {"seed": run.spec["seed"]})
+    assert run.weights()["W"].tobytes() == unbroken.weights["W"].tobytes()
+    assert run.metrics()["epoch"] == list(range(1, run.epoch + 1))

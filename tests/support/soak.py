@@ -78,7 +78,7 @@ def spec_number(number):
         return scripted(150, seconds=0.01) | {"seed": number}
     if number % 50 == 1:
         params = {"momentum": 0.9, "schedule": "linear", "hidden": [64]}
-        spec = {"rule": "mlp", "params": params, "data": {"dataset": "digits"}, "epochs": 1000}
+        spec = {"rule": "mlp", "params": params, "data": {"dataset": "digits"}, "epochs": 200}
     else:
         rule = ("mlp", "perceptron", "som", "widrow_hoff", "competitive")[number % 5]
         spec = {"rule": rule, "data": {"dataset": "moons"}, "epochs": 20}
