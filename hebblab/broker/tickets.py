@@ -29,6 +29,10 @@ def celery_app(broker_url: str, *, current: bool = False) -> Celery:
         app.conf.broker_transport = "hebblab.broker.folder:Transport"
         app.conf.broker_transport_options = {"folder": broker_url.removeprefix("folder://")}
         broker_url = "folder://localhost"
+    else:
+        # An acknowledgement that Redis is not there to take would use up one of the worker's
+        # slots for good. A lost ticket does no harm, so they are kept in memory only.
+        app.conf.broker_transport_options = {"ack_emulation": False}
     # Unlike broker_url, these two are not overridden by another program's CELERY_BROKER_URL.
     app.conf.update(broker_read_url=broker_url, broker_write_url=broker_url)
     return app

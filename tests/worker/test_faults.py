@@ -1,5 +1,6 @@
 """Processes and messages go wrong, and runs end as if they had not."""
 
+import shutil
 import signal
 import time
 
@@ -10,8 +11,8 @@ from hebblab.broker.tickets import TASK, celery_app
 from hebblab.client import ServerError
 from hebblab.store.database import Database
 from hebblab.store.tables import Job
-from support.labs import Embedded
-from support.servers import until
+from support.labs import Deployed, Embedded
+from support.servers import Redis, until
 from support.specs import assert_as_if_undisturbed, running, saved, scripted
 
 
@@ -75,6 +76,18 @@ def test_a_slow_database_does_not_end_a_healthy_run(lab, me):
         time.sleep(4)  # past the time to renew a lease and the grace period together
     assert_as_if_undisturbed(run)
     assert f"run {run.id}: lost" not in lab.log.read_text()
+
+
+@pytest.mark.skipif(not shutil.which("redis-server"), reason="Redis is not installed")
+def test_a_worker_whose_runs_all_end_while_redis_is_down_takes_more(postgresql, tmp_path):
+    with Redis() as redis, Deployed(tmp_path, postgresql, redis, workers=1) as lab:
+        lab.admin.train(scripted())
+        runs = [running(lab.person().submit(scripted(1, seconds=4))) for _ in range(2)]
+        redis.stop()
+        until(lambda: all(run.refresh().status != "running" for run in runs))
+        time.sleep(1)  # nothing shows when the worker has tried to acknowledge their tickets
+        redis.start()
+        assert lab.admin.submit(scripted()).wait(60).status == "succeeded"
 
 
 def test_doubled_tickets_train_a_run_once(lab, me):
