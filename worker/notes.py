@@ -43,10 +43,10 @@ class Note:
         faulthandler.enable(self._file)
 
     @contextmanager
-    def holding(self, job_id: int, attempt: int) -> Iterator[None]:
+    def holding(self, job_id: int, attempt: int, run_id: str) -> Iterator[None]:
         os.lseek(self._file, 0, os.SEEK_SET)
         with suppress(OSError):  # on a full disk, a crash is left for its lease to reveal
-            os.write(self._file, f"{job_id} {attempt}\n".encode())
+            os.write(self._file, f"{job_id} {attempt} {run_id}\n".encode())
         try:
             yield
         finally:
@@ -58,13 +58,13 @@ class Note:
         faulthandler.dump_traceback_later(seconds, exit=True, file=self._file)
 
 
-def of_the_dead(folder: Path) -> Iterator[tuple[int, int, str]]:
-    """The job, attempt and last words of each process that died holding one."""
+def of_the_dead(folder: Path) -> Iterator[tuple[int, int, str, str]]:
+    """The job, attempt, run and last words of each process that died holding one."""
     for path in folder.glob("*.note"):
         with suppress(OSError, ValueError), path.open(errors="replace") as note:
             if not path.stat().st_size:  # idle, or so new that it is not locked yet
                 continue
             fcntl.flock(note, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            job_id, attempt = note.readline().split()
-            yield int(job_id), int(attempt), note.read()
+            job_id, attempt, run_id = note.readline().split()
+            yield int(job_id), int(attempt), run_id, note.read()
             path.unlink()

@@ -69,9 +69,9 @@ class Process:
 
     def _report_crashes(self) -> None:
         with suppress(*Unavailable):  # then their leases will run out
-            for job_id, attempt, words in notes.of_the_dead(self.folder):
+            for job_id, attempt, run_id, words in notes.of_the_dead(self.folder):
                 crash = queue.failure(_cause_of_death(words), words or None, "crashed")
-                queue.crashed(self.db, job_id, attempt, crash)
+                queue.crashed(self.db, job_id, attempt, run_id, crash)
                 self.tickets.ring()
 
     def take_runs(self) -> None:
@@ -93,7 +93,7 @@ class Process:
             if first and claim.others_wait:
                 self.tickets.ring()
             first = False
-            with self.note.holding(claim.job_id, claim.attempt), suppress(Lost):
+            with self.note.holding(claim.job_id, claim.attempt, claim.run_id), suppress(Lost):
                 self._work(Lease(self.db, self.seat, claim))
             if time.monotonic() > deadline or me.memory_info().rss > self.retire_bytes:
                 break

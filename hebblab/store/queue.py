@@ -134,12 +134,15 @@ def release(session: Session, job: Job, crash: dict[str, Any] | None = None) -> 
     if job.cancelled:
         end(session, job.id, job.run_id, CANCELLED)
     elif crash and crashes >= MOST_CRASHES:
-        error = f"{crash['error']} That happened {crashes} times in a row."
-        end(session, job.id, job.run_id, crash | {"error": error})
+        end(session, job.id, job.run_id, _last(crash))
     else:
         freed = {"worker": None, "crashes": crashes, "lease_ends": now()}
         session.execute(update(Job).where(Job.id == job.id).values(freed))
         session.execute(update(Run).where(Run.id == job.run_id).values(status="queued"))
+
+
+def _last(crash: dict[str, Any]) -> dict[str, Any]:
+    return crash | {"error": f"{crash['error']} That happened {MOST_CRASHES} times in a row."}
 
 
 def cancel(db: Database, grace_seconds: float, *which: ColumnElement[bool]) -> int:
@@ -161,9 +164,14 @@ def cancel(db: Database, grace_seconds: float, *which: ColumnElement[bool]) -> i
         count += len(jobs)
 
 
-def crashed(db: Database, job_id: int, attempt: int, crash: dict[str, Any]) -> None:
+def crashed(db: Database, job_id: int, attempt: int, run_id: str, crash: dict[str, Any]) -> None:
     """Free the job of a process that is known to be dead, without waiting for its lease."""
     _free(db, crash, Job.id == job_id, Job.attempt == attempt)
+    # A hung process is ended just as its lease runs out, so a sweep may have failed the run first.
+    unexplained = Run.id == run_id, Run.stop_reason == "crashed", Run.traceback.is_(None)
+    if crash["traceback"]:
+        with db.write() as session:
+            session.execute(update(Run).where(*unexplained).values(_last(crash)))
 
 
 def sweep(db: Database) -> None:

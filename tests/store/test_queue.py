@@ -157,10 +157,24 @@ def test_three_crashes_with_no_checkpoint_between_fail_a_run(db, ann):
         lease = held(db)
         if attempt == 3:
             save(lease, 1, 2)
-        queue.crashed(db, lease.claim.job_id, attempt, queue.failure("Bang."))
+        queue.crashed(db, lease.claim.job_id, attempt, run_id, queue.failure("Bang."))
         statuses.append(status(db, run_id))
     assert statuses == ["queued"] * 4 + ["failed"]
     assert runs.get(db, ann, run_id).error == "Bang. That happened 3 times in a row."
+
+
+def test_last_words_that_come_after_the_sweep_still_explain_the_failure(db, ann):
+    (run_id,) = queued(db, ann)
+    for _ in range(3):
+        claim = held(db).claim
+        with db.write() as session:
+            session.execute(update(Job).values(lease_ends=0))
+        queue.sweep(db)
+    assert runs.get(db, ann, run_id).error.startswith("Its worker stopped answering.")
+    crash = queue.failure("It hung.", "line 7", "crashed")
+    queue.crashed(db, claim.job_id, claim.attempt, run_id, crash)
+    run = runs.get(db, ann, run_id)
+    assert (run.error, run.traceback) == ("It hung. That happened 3 times in a row.", "line 7")
 
 
 def test_a_cancelled_run_whose_worker_is_dead_still_ends(db, ann):
