@@ -3,15 +3,17 @@
 import io
 import os
 import re
+import zipfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
-from hebblab.errors import BadInput
+from hebblab.errors import BadInput, TooLarge
 
 if TYPE_CHECKING:
     import polars as pl
 
+MOST_FOLDER_BYTES = 10**9
 DATASET_FIELDS = ("dataset", "test", "validation", "monitor")
 _NAMES_DATASET = re.compile(
     rf"(/base|/conditions/[^/]*|/grid|/random/values)?/data[/.]({'|'.join(DATASET_FIELDS)})"
@@ -23,7 +25,8 @@ def opened(data: Any, targets: Any = None) -> tuple[str, IO[bytes]]:
     if isinstance(data, str | os.PathLike):
         if targets is not None:
             raise BadInput("targets", "go with an array or a frame. A file holds its own.")
-        return Path(data).name, Path(data).open("rb")
+        path = Path(data)
+        return _zipped(path) if path.is_dir() else (path.name, path.open("rb"))
     file = io.BytesIO()
     if _is_frame(data) or isinstance(data, Mapping):
         frame = _frame(data)
@@ -48,6 +51,21 @@ def opened(data: Any, targets: Any = None) -> tuple[str, IO[bytes]]:
             name = "arrays.npz"
     file.seek(0)
     return name, file
+
+
+def _zipped(folder: Path) -> tuple[str, IO[bytes]]:
+    """The same files always give the same bytes, so that a lab knows them again."""
+    paths, size = [], 0
+    for path in filter(Path.is_file, folder.rglob("*")):
+        paths.append(path)
+        if (size := size + path.stat().st_size) > MOST_FOLDER_BYTES:
+            raise TooLarge("data", f"{folder} holds over 1 GB. Give a smaller folder.")
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for path in sorted(paths):
+            name = zipfile.ZipInfo(path.relative_to(folder).as_posix())
+            archive.writestr(name, path.read_bytes())
+    file.seek(0)
+    return f"{folder.resolve().name}.zip", file
 
 
 def as_rows(inputs: Any) -> Any:

@@ -99,28 +99,32 @@ def study(
 ) -> LocalResults:
     """Train a study here, one run after another. `progress` is told the runs done and planned."""
     design, files = designed(spec, plugins_dir)
-    for _ in design.first_plans(files.plan):  # so that a mistake costs no training
-        pass
-    kept = _Kept(design, files)
-    for done, cell in enumerate(design.cells, 1):
-        kept.train(cell, files.plan)
-        if progress:
-            progress(done, len(design.cells))
+    kept = Kept(design, files)
+    kept.train_all(files.plan, progress)
     return LocalResults(kept, files.registry)
 
 
-class _Kept:
-    """The `Selection` of a study's runs in memory."""
+class Kept:
+    """The `Selection` of a study's runs in memory. Their ids count up from `first`."""
 
-    def __init__(self, design: Design, files: Files) -> None:
-        self._design, self._files = design, files
+    def __init__(self, design: Design, files: Files, first: int = 1) -> None:
+        self._design, self._files, self._first = design, files, first
         self.planned = dict.fromkeys(design.conditions, len(design.cells) // len(design.conditions))
         self._records: list[Record] = []
         self._specs: dict[str, dict[str, Any]] = {}
         self._results: dict[str, Result] = {}
 
-    def train(self, cell: Cell, planner: Planner) -> None:
-        design, run_id = self._design, str(len(self._records) + 1)
+    def train_all(self, planner: Planner, progress: Callable[[int, int], None] | None) -> None:
+        cells = self._design.cells
+        for _ in self._design.first_plans(planner):  # so that a mistake costs no training
+            pass
+        for done, cell in enumerate(cells, 1):
+            self._train(cell, planner)
+            if progress:
+                progress(done, len(cells))
+
+    def _train(self, cell: Cell, planner: Planner) -> None:
+        design, run_id = self._design, str(self._first + len(self._records))
         spec = at_cell(design.conditions[cell.condition], cell, design.spec.folds)
         try:
             result = self._results[run_id] = trained(

@@ -191,7 +191,7 @@ class Files(dict[str, Dataset]):
     def plan(
         self, spec: RunSpec, memo: Memo | None = None, parent: Checkpoint | None = None
     ) -> Plan:
-        if spec.from_run:
+        if spec.from_run and not parent:
             raise BadInput("from_run", "names a run on a server. Submit the spec to that server.")
         for where, name in spec.data.datasets().items():
             self._find(where, name)

@@ -1,0 +1,1 @@
+"""The classic experiments: what one is, how it is conducted, and its report."""

@@ -1,0 +1,33 @@
+"""Which experiments there are. Each is `conduct` in the module of its name."""
+
+from importlib import import_module
+
+from hebblab.errors import NotFound, choices
+from hebblab.experiments.definition import Experiment
+
+TOPICS = {
+    "Learning from examples": (
+        "logic-gates",
+        "sonar",
+    ),
+    "Time": (),
+    "Memory": (),
+    "Maps and categories": (),
+    "Evolution and control": (),
+}
+NAMES = [name for names in TOPICS.values() for name in names]
+
+
+def named(name: str) -> Experiment:
+    if name not in NAMES:
+        raise NotFound(f"No experiment is called {name[:100]!r}. {choices(name, NAMES)}")
+    found: Experiment = import_module(f"{__package__}.classics.{name.replace('-', '_')}").conduct
+    return found
+
+
+def described() -> list[dict[str, object]]:
+    return [
+        named(name).described() | {"topic": topic}
+        for topic, names in TOPICS.items()
+        for name in names
+    ]

@@ -1,0 +1,136 @@
+"""An experiment's report, and the folder that it is saved as."""
+
+import io
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from hebblab import drawing, strict_json
+from hebblab.errors import NotFound, choices
+from hebblab.experiments.checks import BASES, Check
+
+Rows = list[list[Any]]
+
+
+class Part(BaseModel):
+    """One of the ordinary studies of which an experiment is made."""
+
+    name: str
+    id: str | None
+    runs: int
+    spec: dict[str, Any]
+
+
+class Report(BaseModel):
+    """What one run of an experiment found."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    experiment: str
+    title: str
+    question: str
+    method: str
+    options: dict[str, Any]
+    checks: list[Check]
+    notes: list[str]
+    tables: dict[str, Rows]
+    studies: list[Part]
+    figures: dict[str, dict[str, Any]]
+    """Vega-Lite specs, by name."""
+    data: dict[str, bytes] = Field(default_factory=dict, exclude=True)
+    """With no server, the files that the studies' specs name."""
+
+    def __repr__(self) -> str:
+        return f"<Report on {self.experiment}: {self.summary}>"
+
+    @property
+    def summary(self) -> str:
+        return f"{sum(check.holds for check in self.checks)} of {len(self.checks)} checks hold"
+
+    @property
+    def check_rows(self) -> Rows:
+        head = ["check", "expected", "observed", "verdict", "basis"]
+        return [head, *([c.name, c.expected, c.observed, c.verdict, c.basis] for c in self.checks)]
+
+    @property
+    def bases(self) -> dict[str, str]:
+        """What the words in the `basis` column mean."""
+        used = {check.basis for check in self.checks}
+        return {basis: meaning for basis, meaning in BASES.items() if basis in used}
+
+    def figure(self, name: str, theme: drawing.Theme = "light") -> drawing.Drawn:
+        """A Vega-Lite spec, which shows itself in a notebook and can `save` itself."""
+        if name not in self.figures:
+            remedy = choices(name, self.figures)
+            raise NotFound(f"This report has no figure {name[:100]!r}. {remedy}")
+        return drawing.Drawn(self.figures[name] | {"config": drawing.config(theme)})
+
+    def outline(self) -> dict[str, Any]:
+        """As JSON, with only a name and a title for each figure."""
+        titles = [{"name": k, "title": spec["title"]["text"]} for k, spec in self.figures.items()]
+        return self.model_dump(mode="json", exclude={"figures"}) | {"figures": titles}
+
+    def save(self, folder: str | PathLike[str], kind: str = "png") -> Path:
+        """Write `report.md`, `report.json`, the figures and the studies' specs in a folder."""
+        (folder := Path(folder)).mkdir(parents=True, exist_ok=True)
+        for name in self.figures:
+            self.figure(name).save(folder / f"{_slug(name)}.{kind}")
+        save_specs(folder / "studies", [part.spec for part in self.studies], self.data)
+        (folder / "report.json").write_bytes(strict_json.dumps(self.outline(), indent=2))
+        (folder / "report.md").write_text("\n\n".join(self._blocks(kind)) + "\n", "utf-8")
+        return folder / "report.md"
+
+    def _blocks(self, kind: str) -> Iterator[str]:
+        yield from (f"# {self.title}", self.question, self.method)
+        yield from ("## Expected and observed", f"{self.summary}.", markdown(self.check_rows))
+        yield "\n".join(f"- *{basis}*: {meaning}." for basis, meaning in self.bases.items())
+        yield from self.notes
+        for title, rows in self.tables.items():
+            yield from (f"## {title}", markdown(rows))
+        yield "## Figures"
+        for name, spec in self.figures.items():
+            yield f"![{spec['title']['text']}]({_slug(name)}.{kind})"
+        yield "## Studies"
+        yield "\n".join(
+            f"- [{part.name}](studies/{_slug(part.name)}.yaml): {part.runs:,} runs"
+            + (f", study {part.id}" if part.id else "")
+            for part in self.studies
+        )
+
+
+def markdown(rows: Sequence[Sequence[Any]]) -> str:
+    head, *body = ([_escaped(cell) for cell in row] for row in rows)
+    return "\n".join(f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *body))
+
+
+def _escaped(cell: Any) -> str:
+    text = f"{cell:.4g}" if isinstance(cell, float) else " ".join(str(cell).split())
+    return re.sub(r"[\\|<*\[`]", r"\\\g<0>", text)
+
+
+def yaml_text(spec: Mapping[str, Any]) -> str:
+    from ruamel.yaml import YAML
+
+    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.representer.sort_base_mapping_type_on_output = False
+    yaml.width = 100
+    # Through JSON, so that a part that is used twice is written twice, and not as an alias.
+    yaml.dump(strict_json.loads(strict_json.dumps(spec)), text)
+    return text.getvalue()
+
+
+def save_specs(folder: Path, specs: Sequence[Mapping[str, Any]], data: Mapping[str, bytes]) -> None:
+    """Each spec as a file for `hebblab train` or `hebblab submit`, beside the data it names."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for spec in specs:
+        (folder / f"{_slug(spec['name'])}.yaml").write_text(yaml_text(spec), "utf-8")
+    for name, content in data.items():
+        (folder / name).write_bytes(content)
+
+
+def _slug(name: str) -> str:
+    return re.sub(r"\W+", "-", name).strip("-")
