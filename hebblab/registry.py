@@ -6,7 +6,7 @@ import inspect
 import sys
 from collections.abc import Callable
 from functools import cache, partial
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
 from itertools import chain
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -63,7 +63,7 @@ class Registry:
         # Our own come first, so that no other plugin can take a built-in rule's name.
         points = entry_points(group="hebblab")
         versions = {d: d.version for d in {point.dist for point in points} if d}
-        for point in sorted(points, key=lambda point: not point.module.startswith("hebblab.")):
+        for point in sorted(points, key=is_built_in, reverse=True):
             self._add(point.value, point.load, versions[point.dist] if point.dist else None)
         for file in sorted(plugins_dir.glob("[!_.]*.py")) if plugins_dir else ():
             self._add(file.name, partial(_import_file, file), None)
@@ -120,6 +120,10 @@ class Registry:
             list(datasets)[len(self.datasets) :],
         )
         self.rules, self.readers, self.datasets = rules, readers, datasets
+
+
+def is_built_in(point: EntryPoint) -> bool:
+    return point.module.startswith("hebblab.")
 
 
 def _code_hash(rule: type[AnyRule]) -> str:

@@ -10,14 +10,16 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from hebblab import discovery, migrations
+from hebblab import discovery
 from hebblab.errors import Conflict
 from hebblab.settings import Settings
-from hebblab.store import credentials, people
-from hebblab.store.database import Database
+
+if TYPE_CHECKING:
+    from hebblab.store.database import Database
 
 log = logging.getLogger(__name__)
 
@@ -29,22 +31,26 @@ def run(settings: Settings) -> None:
     settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, lambda *_: sys.exit())
-    with _only_server(settings.data_dir):
+    with _only_server(settings.data_dir), _worker() as migrated:
+        # These are slow to import, and the worker does the same meanwhile.
+        from hebblab import migrations
+        from hebblab.store.database import Database
+
         db, token_file = Database(settings.database_url), settings.token_file
         migrations.upgrade(db)
+        migrated.set()
         key = _make_admin(db, token_file)
-        with _worker():
-            from .server import listening  # slow, so the worker starts meanwhile
+        from .server import listening
 
-            with (
-                listening(settings) as server,
-                discovery.announced(discovery.Server(server.url, str(token_file))),
-            ):
-                click.echo(f"hebblab is at {server.url}, with {settings.workers} workers.")
-                click.echo(f"The admin's token is in {token_file}. Ctrl-C stops the lab.")
-                if key:
-                    click.echo(f"To sign in, open this once: {settings.link(key, server.url)}")
-                server.run()
+        with (
+            listening(settings) as server,
+            discovery.announced(discovery.Server(server.url, str(token_file))),
+        ):
+            click.echo(f"hebblab is at {server.url}, with {settings.workers} workers.")
+            click.echo(f"The admin's token is in {token_file}. Ctrl-C stops the lab.")
+            if key:
+                click.echo(f"To sign in, open this once: {settings.link(key, server.url)}")
+            server.run()
 
 
 @contextmanager
@@ -58,8 +64,10 @@ def _only_server(data_dir: Path) -> Iterator[None]:
         yield
 
 
-def _make_admin(db: Database, token_file: Path) -> str | None:
+def _make_admin(db: "Database", token_file: Path) -> str | None:
     """See that the admin has a token in the file. Returns the key of a link, if they need one."""
+    from hebblab.store import credentials, people
+
     first_start = not people.any_admin(db)
     admin = people.create(db, "admin", admin=True) if first_start else people.named(db, "admin")
     if not (admin and admin.admin):
@@ -74,22 +82,28 @@ def _make_admin(db: Database, token_file: Path) -> str | None:
 
 
 @contextmanager
-def _worker() -> Iterator[None]:
-    stop = threading.Event()
-    keeper = threading.Thread(target=_keep_worker, args=[stop])
+def _worker() -> Iterator[threading.Event]:
+    """The worker leaves the database alone until the event is set."""
+    begin, stop = threading.Event(), threading.Event()
+    keeper = threading.Thread(target=_keep_worker, args=[begin, stop])
     keeper.start()
     try:
-        yield
+        yield begin
     finally:
         stop.set()
         keeper.join()
 
 
-def _keep_worker(stop: threading.Event) -> None:
+def _keep_worker(begin: threading.Event, stop: threading.Event) -> None:
     """Start the worker again whenever it dies, and end its whole process group at the last."""
     command = [sys.executable, "-P", "-m", "hebblab", "worker", "--until-stdin-closes"]
     while not stop.is_set():
-        with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as worker:
+        with subprocess.Popen(command, 0, stdin=subprocess.PIPE, start_new_session=True) as worker:
+            while not (begin.wait(0.1) or stop.is_set()):
+                pass
+            if worker.stdin and begin.is_set():
+                with suppress(BrokenPipeError):
+                    worker.stdin.write(b".")
             while worker.poll() is None and not stop.wait(0.5):
                 pass
             worker.terminate()

@@ -1,5 +1,6 @@
 """`hebblab worker`."""
 
+import socket
 from typing import Any
 
 import click
@@ -16,10 +17,17 @@ from hebblab import launching
 def worker(check: bool, tied: bool, **options: Any) -> None:
     """Train queued runs. Any number of workers may share a lab."""
     settings = launching.configure(options)
-    from .main import is_alive, run
-
     with launching.database_errors():
-        if not check:
-            run(settings, tied)
-        elif not is_alive(settings):
-            raise click.ClickException("No worker is alive on this machine.")
+        if check:
+            return _check(settings.database_url)
+        from .main import run
+
+        run(settings, tied)
+
+
+def _check(database_url: str) -> None:
+    from hebblab.store import workers
+    from hebblab.store.database import Database
+
+    if all(live.host != socket.gethostname() for live in workers.live(Database(database_url))):
+        raise click.ClickException("No worker is alive on this machine.")

@@ -1,10 +1,10 @@
 """The worker's main process. It runs Celery, and no rule's code."""
 
+import multiprocessing
 import os
 import secrets
 import signal
 import socket
-import subprocess
 import sys
 import tempfile
 import threading
@@ -20,10 +20,18 @@ from hebblab.store import workers
 from hebblab.store.database import Database, Unavailable
 
 from . import notes, tasks
+from .preloading import START_METHOD, preload
+from .warming import warm
 
 
 def run(settings: Settings, tied: bool) -> None:
-    """Work until SIGTERM or Ctrl-C or, if `tied`, until the process that started this one ends."""
+    """Work until SIGTERM or Ctrl-C.
+
+    If `tied`, begin when a byte comes on standard input, and end when that closes.
+    """
+    preload()
+    if tied and not os.read(0, 1):
+        return
     db = Database(settings.database_url)
     migrations.check(db)
     db.engine.dispose()
@@ -33,7 +41,7 @@ def run(settings: Settings, tied: bool) -> None:
         task_acks_late=True,
         worker_prefetch_multiplier=1,  # or a busy worker would hoard tickets
         worker_enable_remote_control=False,
-        worker_pool_start_method="spawn",  # a fork breaks Numba's threads and SQLite's locks
+        worker_pool_start_method=START_METHOD,
         worker_proc_alive_timeout=60,
         worker_lost_wait=1,
         worker_max_memory_per_child=tasks.RETIRE_BYTES // 1024,
@@ -48,7 +56,8 @@ def run(settings: Settings, tied: bool) -> None:
     with tempfile.TemporaryDirectory(prefix="hebblab-worker-") as parent:
         folder = notes.share(Path(parent) / name)
         signals.worker_shutting_down.connect(lambda **_: notes.ask_to_stop(folder), weak=False)
-        warming = subprocess.Popen([sys.executable, "-P", "-m", f"{__package__}.warming"])
+        warming = multiprocessing.get_context(START_METHOD).Process(target=warm)  # type: ignore[attr-defined]
+        warming.start()
         try:
             worker = app.Worker(
                 hostname=name,
@@ -61,17 +70,10 @@ def run(settings: Settings, tied: bool) -> None:
             worker.start()
         finally:
             warming.kill()
-            warming.wait()
+            warming.join()
             with suppress(*Unavailable):
                 workers.forget(db, name)
     sys.exit(worker.exitcode)
-
-
-def is_alive(settings: Settings) -> bool:
-    """Whether a worker on this machine has lately reached the database."""
-    return any(
-        w.host == socket.gethostname() for w in workers.live(Database(settings.database_url))
-    )
 
 
 def _stop_when_stdin_closes() -> None:

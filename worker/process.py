@@ -13,7 +13,6 @@ import psutil
 
 from hebblab.broker.tickets import Tickets
 from hebblab.errors import Refusal
-from hebblab.plugin import Epoch
 from hebblab.registry import installed
 from hebblab.settings import Settings
 from hebblab.store import queue, tables, workers
@@ -46,7 +45,6 @@ class Process:
             settings.lease_seconds,
             settings.limits,
         )
-        Epoch(0, 1, 0).order(1)  # Numba is slow over its first kernel, so get that done
 
     def start(self) -> None:
         self._report_crashes()

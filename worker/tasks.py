@@ -1,8 +1,7 @@
-"""What Celery calls. The main process imports this too, so the heavy modules load only on use."""
+"""What Celery calls."""
 
 import logging
 from functools import cache
-from typing import TYPE_CHECKING
 
 from celery import shared_task, signals
 
@@ -10,17 +9,14 @@ from hebblab.broker.tickets import TASK
 from hebblab.launching import LOG_FORMAT
 from hebblab.settings import MB
 
-if TYPE_CHECKING:
-    from .process import Process
+from .process import Process
 
 RETIRE_BYTES = 1000 * MB
 """A process that has been this large is replaced, which gives back whatever a plugin leaked."""
 
 
 @cache
-def _process() -> "Process":
-    from .process import Process
-
+def _process() -> Process:
     return Process(RETIRE_BYTES)
 
 

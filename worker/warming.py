@@ -28,6 +28,7 @@ _SAMPLES: dict[Task, dict[str, Any]] = {
 
 
 def warm() -> None:
+    os.nice(19)
     plugins_dir = Settings().plugins_dir
     registry = installed(plugins_dir)
     for complaint in registry.complaints:
@@ -48,5 +49,4 @@ def warm() -> None:
 
 
 if __name__ == "__main__":
-    os.nice(19)
     warm()

@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that it starts quickly."""
 
+import gc
 from importlib.metadata import entry_points
 from typing import Any
 
@@ -53,6 +54,7 @@ def main() -> None:
     Commands talk to the lab in HEBBLAB_URL with HEBBLAB_TOKEN, or else to the one that
     `hebblab serve` is running on this machine.
     """
+    gc.set_threshold(20_000)  # at Python's 700, a quarter of the time to import goes on collecting
 
 
 for module in (

@@ -123,7 +123,7 @@ class Lab:
         found = []
         for child in (child for process in self.started for child in descendants(process)):
             with suppress(psutil.NoSuchProcess):
-                found += [child] * ("--billiard-fork" in child.cmdline())
+                found += [child] * any(f.path.endswith(".note") for f in child.open_files())
         return found
 
 
