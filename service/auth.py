@@ -1,7 +1,7 @@
 """Who is asking."""
 
 from apiflask import APIBlueprint, HTTPTokenAuth
-from flask import Response
+from flask import Response, g
 
 from hebblab.store import credentials
 from hebblab.store.tables import User
@@ -35,6 +35,7 @@ def guarded_routes(name: str) -> APIBlueprint:
 
 
 def me() -> User:
-    user = _tokens.current_user
+    """The holder of the request's token or, on a page, the visitor whom the cookie proves."""
+    user = g.get("visitor") or _tokens.current_user
     assert isinstance(user, User)
     return user

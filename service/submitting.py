@@ -82,7 +82,7 @@ class Checker:
         return self._parents[run_id]
 
 
-def submit(lab: Lab, user: User, spec: RunSpec) -> str:
+def submit(lab: Lab, user: User, spec: RunSpec, key: str | None = None) -> str:
     """Check the spec in full, against its data too, and queue it. Returns the run's id."""
 
     def create(fields: dict[str, Any]) -> str:
@@ -91,15 +91,15 @@ def submit(lab: Lab, user: User, spec: RunSpec) -> str:
         fields |= outline(plan) | {"notes": spec.notes}
         return enqueuing.create(lab.db, user, checker.limits, plan, fields, checker.needed)
 
-    return _once(lab, user, Run, spec.group, create)
+    return _once(lab, user, Run, spec.group, create, key)
 
 
-def submit_study(lab: Lab, user: User, spec: StudySpec) -> str:
+def submit_study(lab: Lab, user: User, spec: StudySpec, key: str | None = None) -> str:
     def create(fields: dict[str, Any]) -> str:
         checker = Checker(lab, user)
         return studies.create(lab.db, user, checker.limits, checker.study(spec), fields)
 
-    return _once(lab, user, Study, spec.group, create)
+    return _once(lab, user, Study, spec.group, create, key)
 
 
 def _once(
@@ -108,9 +108,10 @@ def _once(
     kind: type[Run | Study],
     group: str | None,
     create: Callable[[dict[str, Any]], str],
+    key: str | None = None,
 ) -> str:
-    """A request that is sent again with the same `Idempotency-Key` gets what the first made."""
-    key = request.headers.get("Idempotency-Key") or None
+    """A request sent again with the same `Idempotency-Key`, or `key`, gets what the first made."""
+    key = key or request.headers.get("Idempotency-Key") or None
     if key and len(key) > 200:
         raise BadInput("Idempotency-Key", "may have 200 characters at most.")
     digest = key and hashlib.sha256(request.path.encode() + request.get_data()).hexdigest()

@@ -7,8 +7,8 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from hebblab.cli.rules import allowed
 from hebblab.registry import Installed, installed
+from hebblab.schemas import allowed
 from hebblab.training.local import Files
 from hebblab.training.spec import RunSpec
 

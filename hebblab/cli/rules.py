@@ -1,6 +1,6 @@
 """The command that describes a lab's rules."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import click
@@ -8,8 +8,7 @@ import click
 import hebblab
 from hebblab.cli.output import json_option, print_json, print_table
 from hebblab.errors import BadInput, choices
-
-_BOUNDS = {"exclusiveMinimum": ">", "minimum": "≥", "exclusiveMaximum": "<", "maximum": "≤"}
+from hebblab.schemas import allowed
 
 
 @click.command()
@@ -48,18 +47,6 @@ def print_rule(rule: Mapping[str, Any]) -> None:
         about = " ".join(schema.get("description", "").split())
         rows.append((setting, schema.get("default"), f"{about} ({'; '.join(allowed(schema))})"))
     print_table(rows, width=600)
-
-
-def allowed(schema: Mapping[str, Any]) -> Iterator[str]:
-    """What a setting's schema allows, in words."""
-    for each in schema.get("anyOf", [schema]):
-        bounds = [f"{sign} {each[key]:g}" for key, sign in _BOUNDS.items() if key in each]
-        if listed := each.get("enum") or ("const" in each and [each["const"]]):
-            yield ", ".join(map(str, listed))
-        elif "items" in each:
-            yield f"list, each {' or '.join(allowed(each['items']))}"
-        elif (kind := each.get("type", "object")) != "null":
-            yield " ".join([kind, " and ".join(bounds)]).strip()
 
 
 COMMANDS = [rules]

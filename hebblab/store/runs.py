@@ -61,6 +61,13 @@ def as_stated(run: Run) -> dict[str, Any]:
     return {field: value for field, value in body.items() if field in stated} | inner | run.labels
 
 
+def continued(run: Run) -> dict[str, Any]:
+    """The spec of a run that starts from this one's weights."""
+    spec = as_stated(run) | {"from_run": run.id}
+    spec.pop("initial_weights", None)
+    return spec
+
+
 def confusion(db: Database, run: Run) -> dict[str, Any]:
     with db.read() as session:
         return session.scalar(select(Run.confusion).where(Run.id == run.id)) or {}

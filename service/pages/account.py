@@ -10,10 +10,10 @@ from hebblab.store import credentials, groups
 from hebblab.store.paging import Paging
 
 from ..accounts import base_url, group_views, user_view
+from ..auth import me
 from ..lab import lab
 from ..routes.account import NewToken, TokenList
 from . import visitor
-from .visitor import me
 
 pages = visitor.blueprint("account")
 

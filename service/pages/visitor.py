@@ -31,12 +31,6 @@ def known() -> User | None:
     return user
 
 
-def me() -> User:
-    user = known()
-    assert user is not None
-    return user
-
-
 def remember(user: User) -> None:
     forget()
     session["key"] = credentials.issue(lab().db, user, "session").secret

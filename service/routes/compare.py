@@ -1,40 +1,20 @@
 """Comparing runs, and the conditions that they fall into."""
 
-from typing import Any
-
-import numpy as np
 from flask import Response, jsonify
-from pydantic import Field
 
-from hebblab.comparing import differences, thinned
-from hebblab.errors import BadInput, TooLarge, choices
-from hebblab.store import metrics, runs
 from hebblab.store.filters import Filters
-from hebblab.store.finding import PAGE_BYTES
-from hebblab.store.selection import Stored
 from hebblab.studies import comparison, curves
 from hebblab.studies.comparison import Comparing
-from hebblab.studies.conditions import cautions
 from hebblab.studies.curves import Drawing
-from hebblab.validation import Input, Name
 
 from ..auth import guarded_routes, me
 from ..comparison_views import ComparisonView, ConditionsView, MeanCurvesView
 from ..lab import lab
+from ..overlaying import Choice, overlay, selected
 from ..streaming import streamed
 from ..views import RunView
 
 routes = guarded_routes("compare")
-
-MOST_POINTS = 20_000_000
-
-
-class Choice(Input):
-    runs: str
-    """Ids, with commas between."""
-    metric: Name = "train_loss"
-    points: int | None = Field(default=None, ge=2, le=10**9)
-    """Thin each curve to at most this many epochs. Its ends and spikes are kept."""
 
 
 class ComparingSome(Filters, Comparing):
@@ -45,43 +25,20 @@ class DrawingSome(Filters, Drawing):
     pass
 
 
-def selected(chosen: Filters) -> Stored:
-    return Stored(lab().db, lab().registry, me(), chosen)
-
-
 @routes.get("/compare")
 @routes.input(Choice, location="query", arg_name="choice")
 @routes.output(ComparisonView)
 def compare(choice: Choice) -> Response:
     """Put runs side by side: their scores, the settings that differ, and one metric's curves."""
-    ids = Filters(runs=choice.runs).ids()
-    if runs.spec_bytes(lab().db, me(), ids) > 4 * PAGE_BYTES:
-        raise TooLarge("runs", "their inline data are too large to send. Use /compare/conditions.")
-    chosen = runs.get_all(lab().db, me(), ids)
-    points = sum(min(run.epoch, choice.points or run.epoch) for run in chosen)
-    if points > MOST_POINTS:
-        raise TooLarge("points", f"the curves pass {MOST_POINTS:,} points. Set it to, say, 1000.")
-    drawn, names = dict.fromkeys(ids, _curve(np.empty(0), choice)), set[str]()
-    for run_id, found in metrics.each(lab().db, ids):
-        names |= found.keys()
-        drawn[run_id] = _curve(found.get(choice.metric, np.empty(0)), choice)
-    if names and choice.metric not in names:
-        remedy = choices(choice.metric, sorted(names))
-        raise BadInput("metric", f"none of these runs has {choice.metric!r} by epoch. {remedy}")
+    found = overlay(choice)
     answer = {
         "metric": choice.metric,
-        "runs": [RunView.model_validate(run) for run in chosen],
-        "differences": differences([run.spec.body for run in chosen]),
-        "curves": drawn,
-        "notices": list(cautions(chosen, choice.metric, paired=False)),
+        "runs": [RunView.model_validate(run) for run in found.runs],
+        "differences": found.differences,
+        "curves": found.curves,
+        "notices": found.notices,
     }
-    return streamed(answer, points)
-
-
-def _curve(values: Any, choice: Choice) -> dict[str, Any]:
-    kept = thinned([values], choice.points)
-    points = {"epoch": kept + 1, "values": values[kept]}
-    return points | curves.extremes(values, choice.metric)
+    return streamed(answer, found.points)
 
 
 @routes.get("/compare/conditions")

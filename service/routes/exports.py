@@ -12,8 +12,8 @@ from hebblab.studies.exports import FILES, Exporting, exported
 
 from ..auth import guarded_routes, me
 from ..lab import lab
+from ..overlaying import selected
 from ..streaming import heavy_response
-from .compare import selected
 
 routes = guarded_routes("exports")
 

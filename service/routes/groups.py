@@ -6,16 +6,15 @@ from apiflask.fields import UploadFile
 from flask import Response, jsonify
 from pydantic import ConfigDict, Field
 
-from hebblab.errors import BadInput
 from hebblab.store import groups
 from hebblab.store.paging import Paging
 from hebblab.store.tables import Group
 from hebblab.validation import Input, Name
 
-from ..accounts import group_views, link
+from .. import accounts
+from ..accounts import group_views
 from ..auth import guarded_routes, me
 from ..lab import lab
-from ..rosters import read_names
 from ..views import EnrolledView, GroupView, Items
 from .entrance import Code
 
@@ -116,14 +115,7 @@ def close_group(group: str) -> GroupView:
 @routes.output(EnrolledList)
 def enrol(group: str, roster: Roster) -> EnrolledList:
     """Make an account, with a one-time link, for each new name in a class list."""
-    found = _group(group)
-    if roster.file is None:
-        raise BadInput("file", "is required. Send it as multipart form data: curl -F file=@my.csv")
-    enrolled = groups.enrol(lab().db, me(), found, read_names(roster.file.read(), roster.column))
-    items = [
-        EnrolledView(name=n, status=status, link=key and link(key)) for n, status, key in enrolled
-    ]
-    return EnrolledList(items=items)
+    return EnrolledList(items=accounts.enrol(_group(group), roster.file, roster.column))
 
 
 @routes.put("/groups/<group>/members/<path:user>")

@@ -1,14 +1,13 @@
 """Users, as admins and leaders manage them."""
 
 from flask import Response, jsonify
-from pydantic import Field
 
-from hebblab.settings import Limits
-from hebblab.store import access, credentials, people
+from hebblab.store import people
 from hebblab.store.paging import Paging
-from hebblab.validation import Input, Name, parse
+from hebblab.validation import Input, Name
 
-from ..accounts import link, user_view
+from .. import accounts
+from ..accounts import UserChanges, user_view
 from ..auth import guarded_routes, me
 from ..lab import lab
 from ..views import Items, LinkView, NewUserView, UserView
@@ -20,12 +19,6 @@ class NewUser(Input):
     name: Name
 
 
-class UserChanges(Input):
-    admin: bool | None = None
-    limits: dict[str, float | None] = Field(default_factory=dict)
-    """The limits to change for this person. One that is null goes back to the lab's."""
-
-
 class UserList(Items[UserView]):
     pass
 
@@ -35,10 +28,7 @@ class UserList(Items[UserView]):
 @routes.output(NewUserView, status_code=201)
 def create_user(new: NewUser) -> NewUserView:
     """Make a user, with a first token and a one-time link. For admins."""
-    access.require_admin(me())
-    user = people.create(lab().db, new.name)
-    token, key = credentials.first_secrets(lab().db, user)
-    return NewUserView(**dict(user_view(user)), token=token, link=link(key))
+    return accounts.create(new.name)
 
 
 @routes.get("/users")
@@ -55,9 +45,7 @@ def list_users(paging: Paging) -> Response:
 @routes.output(UserView)
 def change_user(user: str, changes: UserChanges) -> UserView:
     """Change a person's limits, or make them an admin. For admins."""
-    given = {name: value for name, value in changes.limits.items() if value is not None}
-    limits = changes.limits | parse(Limits, given, "limits").model_dump(include=set(given))
-    return user_view(people.change(lab().db, me(), user, changes.admin, limits))
+    return accounts.change(user, changes)
 
 
 @routes.delete("/users/<path:user>")
@@ -75,4 +63,4 @@ def reset_user(user: str) -> LinkView:
 
     For admins, and for the leaders of a group that made the account, while it is in no other.
     """
-    return LinkView(link=link(credentials.reset(lab().db, me(), people.get(lab().db, me(), user))))
+    return LinkView(link=accounts.reset(user))

@@ -90,8 +90,7 @@ def clone(run_id: str, changes: SpecChanges, waiting: Waiting) -> Response:
 @routes.output(RunView, status_code=201)
 def continue_run(run_id: str, changes: SpecChanges, waiting: Waiting) -> Response:
     """Queue a run that starts from this one's weights, with more `epochs` or new `data`."""
-    spec = runs.as_stated(runs.get(lab().db, me(), run_id))
-    onward = merged(spec, {"from_run": run_id, "initial_weights": None})
+    onward = runs.continued(runs.get(lab().db, me(), run_id))
     return _submitted(RunSpec.model_validate(merged(onward, dict(changes))), waiting)
 
 

@@ -1,35 +1,27 @@
 """Submitting, following and changing studies."""
 
-from collections.abc import Sequence
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 from flask import Response, jsonify, url_for
-from pydantic import Field
 
-from hebblab.store import access, studies
+from hebblab.store import studies
 from hebblab.store.paging import Paging
-from hebblab.store.tables import UNFINISHED, Study
+from hebblab.store.tables import Study
 from hebblab.studies.planning import Design
 from hebblab.studies.spec import Extension, StudySpec
 from hebblab.validation import Input
 
-from .. import submitting
+from .. import studying, submitting
 from ..auth import guarded_routes, me
 from ..lab import lab
-from ..views import Items, View, WorkView
+from ..studying import StudyView
+from ..views import Items, View
 from .runs import Labels, Waiting
 
 routes = guarded_routes("studies")
 
 DRY_RUN_SECONDS = 30
-
-
-class StudyView(WorkView):
-    status: Literal["running", "finished"] = "running"
-    counts: dict[str, int] = Field(default_factory=dict)
-    """How many of its runs have each status."""
-    conditions: list[str]
 
 
 class WholeStudyView(StudyView):
@@ -84,7 +76,7 @@ def dry_run(spec: StudySpec) -> dict[str, Any]:
 def list_studies(paging: Paging) -> Response:
     """List studies, newest first."""
     page = studies.listed(lab().db, me(), paging)
-    return jsonify(StudyList(items=_views(page.items), next=page.next))
+    return jsonify(StudyList(items=studying.views(page.items), next=page.next))
 
 
 @routes.get("/studies/<study_id>")
@@ -110,11 +102,7 @@ def change_study(study_id: str, labels: Labels) -> Response:
 @routes.output(WholeStudyView)
 def extend_study(study_id: str, more: Extension, waiting: Waiting) -> Response:
     """Add seeds or conditions. Only the runs that the study lacks are trained."""
-    study, checker = _study(study_id), submitting.Checker(lab(), me())
-    with lab().heavy(me()):
-        checked = checker.study(_own_spec(study).extended(more))
-        studies.extend(lab().db, me(), checker.limits, study, checked)
-    lab().sweeper.nudge()
+    studying.extend(_study(study_id), more)
     return _after_waiting(study_id, waiting.wait)
 
 
@@ -123,12 +111,7 @@ def extend_study(study_id: str, more: Extension, waiting: Waiting) -> Response:
 @routes.output(WholeStudyView)
 def retry_study(study_id: str, retry: Retry) -> Response:
     """Queue the failed runs again. Each goes on from its last checkpoint."""
-    study, checker = _study(study_id), submitting.Checker(lab(), me())
-    with lab().heavy(me()):
-        needed = checker.study(_own_spec(study)).needed
-        statuses = ["failed", "cancelled"] if retry.cancelled else ["failed"]
-        studies.retry(lab().db, me(), checker.limits, study, needed, statuses)
-    lab().sweeper.nudge()
+    studying.retry(_study(study_id), cancelled=retry.cancelled)
     return _after_waiting(study_id, 0)
 
 
@@ -152,20 +135,7 @@ def _study(study_id: str) -> Study:
     return studies.get(lab().db, me(), study_id)
 
 
-def _own_spec(study: Study) -> StudySpec:
-    access.require_owner(me(), study)
-    return StudySpec.model_validate(studies.spec(lab().db, study))
-
-
-def _views(found: Sequence[Study]) -> list[StudyView]:
-    views, counts = [*map(StudyView.model_validate, found)], studies.counts(lab().db, found)
-    for view in views:
-        view.counts = counts[view.id]
-        view.status = "running" if any(view.counts[s] for s in UNFINISHED) else "finished"
-    return views
-
-
 def _after_waiting(study_id: str, seconds: float) -> Response:
     lab().wait(me(), partial(studies.unfinished, lab().db, study_id), seconds)
     study = _study(study_id)
-    return jsonify(dict(_views([study])[0]) | {"spec": studies.spec(lab().db, study)})
+    return jsonify(dict(studying.views([study])[0]) | {"spec": studies.spec(lab().db, study)})
