@@ -1,7 +1,7 @@
 """Kosko's bidirectional associative memory."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,8 @@ from hebblab.plugin import (
 
 from . import weight_figures
 from .hopfield import numbered
+
+vectors = algebra.vectors
 
 _MOST_SWEEPS = 1000
 """Recall always settles, unless rounding upsets the ties of weights that are typed in."""
@@ -114,30 +116,46 @@ def _recall(W: Floats, cues: Floats, off: float) -> Prediction:
     y_nets = cues @ W.T
     y = np.sign(y_nets)
     energy, sweeps = np.empty(len(cues)), np.empty(len(cues), np.int64)
-    forward, backward = np.array(W.T, order="C"), np.array(W, order="C")
-    _relax(forward, backward, np.array(cues, order="C"), y @ W, y, y_nets, energy, sweeps)
-    outputs = (y > 0) * np.float32(1 - off) + np.float32(off)
-    return Prediction(outputs, details={"energy": energy, "sweeps": sweeps})
+    x = algebra.read_only(np.ascontiguousarray(cues, np.float32))
+    _relax(_layer(W.T), _layer(W), x, y @ W, y, y_nets, energy, sweeps)
+    np.greater(y, 0, out=y)
+    y *= 1 - off
+    y += off
+    return Prediction(y, details={"energy": energy, "sweeps": sweeps})
+
+
+class _Layer(NamedTuple):
+    """Padded room for one layer. Row i of `sent` holds unit i's outgoing weights."""
+
+    sent: Floats
+    states: Floats
+    nets: Floats
+    changes: Floats
+    places: algebra.Places
+
+
+def _layer(sent: Floats) -> _Layer:
+    states, nets, changes = algebra.padded_zeros(3, len(sent))
+    return _Layer(algebra.padded(sent), states, nets, changes, np.zeros(len(nets), np.int32))
 
 
 @primitive(inline=True)
-def _update(states: Floats, nets: Floats, sent: Floats, other_nets: Floats) -> bool:
-    """Update a layer, and say if it changed. Row i of `sent` holds unit i's outgoing weights."""
-    changing = 0
-    for i in range(len(states)):
-        changing += (nets[i] != 0) & (nets[i] * states[i] <= 0)
-    for i in range(len(states) if changing else 0):
-        if (nets[i] != 0) & (nets[i] * states[i] <= 0):
-            new = np.float32(1 if nets[i] > 0 else -1)
-            algebra.add_scaled(other_nets, new - states[i], sent[i])
-            states[i] = new
-    return changing > 0
+def _update(layer: _Layer, other: _Layer) -> bool:
+    """Update a layer, pass the changes on to the other's net inputs, and say if there were any."""
+    for at in range(0, len(layer.states), vectors.LANES):
+        nets, old = vectors.load(layer.nets, at), vectors.load(layer.states, at)
+        new = vectors.where(nets > 0.0, 1.0, vectors.where(nets < 0.0, -1.0, old))
+        vectors.store(layer.states, at, new)
+        vectors.store(layer.changes, at, new - old)
+    changes = algebra.nonzeros(layer.changes, layer.places, layer.changes)
+    algebra.sparse_vecmat(other.nets, changes, layer.sent)
+    return len(changes.values) > 0
 
 
 @kernel
 def _relax(
-    forward: Floats,
-    backward: Floats,
+    a: _Layer,
+    b: _Layer,
     x: Floats,
     x_nets: Floats,
     y: Floats,
@@ -146,14 +164,16 @@ def _relax(
     sweeps: NDArray[np.int64],
 ) -> None:
     for p in range(len(x)):
+        algebra.copy(a.states, x[p])
+        algebra.copy(a.nets, x_nets[p])
+        algebra.copy(b.states, y[p])
+        algebra.copy(b.nets, y_nets[p])
         sweeps[p] = 1
-        while (
-            sweeps[p] < _MOST_SWEEPS
-            and _update(x[p], x_nets[p], forward, y_nets[p])
-            and _update(y[p], y_nets[p], backward, x_nets[p])
-        ):
+        while sweeps[p] < _MOST_SWEEPS and _update(a, b) and _update(b, a):
             sweeps[p] += 1
-        energy[p] = -algebra.dot(y[p], y_nets[p])
+        energy[p] = -algebra.dot(b.states, b.nets)
+        for j in range(y.shape[1]):
+            y[p, j] = b.states[j]
 
 
 @hookimpl

@@ -26,14 +26,14 @@ from hebblab.plugin import (
 )
 
 from . import backprop, convolving, descent, weight_figures
-from .descending import BoldParams, Descending
+from .descending import AdaptingParams, Descending
 from .stages import Layout, Network, Stage
 from .transfers import TransferParams, Transfers
 
 _Count = Annotated[int, Field(ge=1, le=100_000)]
 
 
-class CnnParams(BoldParams, TransferParams):
+class CnnParams(AdaptingParams, TransferParams):
     shape: list[_Count] | None = Field(None, min_length=2, max_length=3)
     """The picture's rows, columns and any channels. By default the dataset's, or else a square."""
     filters: list[Annotated[int, Field(ge=1, le=1024)]] = Field(
@@ -54,10 +54,11 @@ class CnnParams(BoldParams, TransferParams):
     """The transfer function of the filters and the hidden units."""
     batch_size: descent.BatchSize | None = None
     """The patterns in each update, or `all`. By default 32, or fewer for under 1,024 patterns."""
-    optimizer: Literal["sgd", "adam"] = "adam"
-    """Plain gradient descent, or Adam."""
-    momentum: float = Field(0.9, ge=0, lt=1)
-    """The share of the last change that is made again. For Adam it is β₁."""
+    optimizer: Literal["sgd", "adam"] | None = None
+    """Plain gradient descent, or Adam: the default, unless each weight has a rate of its own."""
+    momentum: float | None = Field(None, ge=0, lt=1)
+    """The share of the last change that is made again. For Adam it is β₁. By default 0.9, unless
+    each weight has a rate of its own."""
 
 
 class Cnn(Descending[CnnParams, Patterns]):
@@ -83,8 +84,10 @@ class Cnn(Descending[CnnParams, Patterns]):
     def __init__(self, params: CnnParams, problem: Problem) -> None:
         super().__init__(params, problem)
         self.transfers = Transfers(params, problem)
-        self.choose(**self.transfers.chosen)
-        self.momentum = params.momentum
+        if self.rate_for_each_weight:
+            self.choose(optimizer="sgd", momentum=0.0)
+        self.choose(optimizer="adam", momentum=0.9, **self.transfers.chosen)
+        self.momentum = self.params.momentum or 0.0
 
     def suit(self, sizes: Sizes) -> None:
         self.choose(shape=list(sizes.picture or [isqrt(sizes.inputs)] * 2))
@@ -192,7 +195,7 @@ class Cnn(Descending[CnnParams, Patterns]):
 
     @property
     def _memories(self) -> tuple[str, ...]:
-        return descent.memories(self.params.optimizer, self.params.momentum)
+        return descent.memories(self.params.optimizer, self.momentum)
 
     def _stages(self, outputs: int) -> list[Stage]:
         p, shape, stages = self.params, self._picture, list[Stage]()
@@ -217,7 +220,7 @@ class Cnn(Descending[CnnParams, Patterns]):
         share = min(1.0, batch / 32)
         if p.optimizer == "adam":
             return float(f"{0.005 * share**0.25:.2g}")
-        return float(f"{0.1 * self.transfers.steepest_rate * share**0.5 * (1 - p.momentum):.2g}")
+        return float(f"{0.1 * self.transfers.steepest_rate * share**0.5 * (1 - self.momentum):.2g}")
 
     def _network(self, state: State) -> tuple[Layout, Network]:
         p, f = self.params, self.transfers

@@ -68,7 +68,12 @@ class Descending(Rule[P, D]):
         if params.adaptation == "rprop":
             self.choose(learning_rate=0.01)
         if self.rate_for_each_weight:
-            if "batch_size" in params.model_fields_set and dict(params)["batch_size"] != "all":
+            given = params.model_dump(exclude_unset=True, exclude_none=True)
+            for name, plain in {"optimizer": "sgd", "momentum": 0}.items():
+                if given.get(name, plain) != plain:
+                    fault = f"has no part in {params.adaptation}'s steps."
+                    raise BadInput(f"params.{name}", f"{fault} Leave it out.")
+            if given.get("batch_size", "all") != "all":
                 fault = f"{params.adaptation} updates once an epoch."
                 raise BadInput("params.batch_size", f"{fault} Give 'all', or leave it out.")
             self.params = self.params.model_copy(update={"batch_size": "all"})

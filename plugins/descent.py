@@ -55,7 +55,7 @@ def patterns_in_batch(batch_size: BatchSize, patterns: int) -> int:
     return patterns if batch_size == "all" else min(batch_size, patterns)
 
 
-def memories(optimizer: str, momentum: float | None) -> tuple[str, ...]:
+def memories(optimizer: str | None, momentum: float | None) -> tuple[str, ...]:
     """The suffixes of the arrays that an optimiser keeps for each array of weights."""
     if optimizer == "adam":
         return "_mean", "_square"

@@ -100,7 +100,10 @@ class Hebb(Rule[HebbParams, Patterns]):
 
     def start(self, data: Patterns, rng: np.random.Generator) -> State:
         X = data.inputs
-        self.choose(centre=len(X) > X.shape[1] and bool((np.rint(X) != X).any()))
+        if self.params.centre is None:
+            blocks = np.array_split(X, len(X) // 1000 + 1)
+            fractions = any((np.rint(block) != block).any() for block in blocks)
+            self.choose(centre=len(X) > X.shape[1] and fractions)
         self.choose(bias=self.problem.targets == "classes" or self.params.centre)
         if self.params.learning_rate is None:
             self.choose(learning_rate=self._fitting_rate(data))

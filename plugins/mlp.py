@@ -80,7 +80,7 @@ class Mlp(Descending[MlpParams, Patterns]):
         self.transfers = Transfers(params, problem)
         self.choose(momentum=0.9 if params.optimizer == "adam" else 0.0, **self.transfers.chosen)
         self.momentum, self.adapts_momentum = self.params.momentum or 0.0, params.adapt_momentum
-        _check(params, self.rate_for_each_weight)
+        _check(params)
 
     @property
     def coding(self) -> Coding:
@@ -264,11 +264,8 @@ class Mlp(Descending[MlpParams, Patterns]):
         return layered.respond(net, activity, *given, self.transfers.loss, outputs, winners)
 
 
-def _check(p: MlpParams, rate_for_each_weight: bool) -> None:
+def _check(p: MlpParams) -> None:
     """Refuse options that do not go together."""
-    if rate_for_each_weight and (p.momentum or p.optimizer == "adam"):
-        field = "params.optimizer" if p.optimizer == "adam" else "params.momentum"
-        raise BadInput(field, f"has no part in {p.adaptation}'s steps. Leave it out.")
     if p.adapt_momentum and not (
         p.adaptation == "bold_driver" and p.momentum and p.optimizer == "sgd"
     ):
