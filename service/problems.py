@@ -15,6 +15,8 @@ from hebblab.errors import BadInput, Refusal
 from hebblab.settings import MB
 from hebblab.store.database import Unavailable, cause
 
+from .live import is_part
+
 log = logging.getLogger(__name__)
 
 MEDIA_TYPE = "application/problem+json"
@@ -33,11 +35,13 @@ class Problem(BaseModel):
 def problem(status: int, detail: str, field: str | None = None) -> Response:
     title = HTTPStatus(status).phrase
     detail = detail.encode(errors="replace").decode()
-    if request.path.startswith(("/api/", "/healthz", "/readyz")):
+    wants_json = request.accept_mimetypes.best == "application/json"
+    if wants_json or request.path.startswith(("/api/", "/healthz", "/readyz")):
         response = jsonify(Problem(title=title, status=status, detail=detail, field=field))
         response.content_type = MEDIA_TYPE
     else:
-        response = Response(render_template("problem.html", title=title, detail=detail))
+        template = "problem_part.html" if is_part() else "problem.html"
+        response = Response(render_template(template, title=title, detail=detail))
     response.status_code = status
     if status in (429, 503):
         response.headers["Retry-After"] = "5"

@@ -1,5 +1,6 @@
 """The functions that run in the API's pools of processes."""
 
+import gzip
 import io
 from functools import cache
 from pathlib import Path
@@ -57,3 +58,10 @@ def warm() -> None:
 def predict(plugins_dir: Path | None, checkpoint: bytes, question: Question) -> bytes:
     trained = Checkpoint.from_bytes(checkpoint)
     return strict_json.dumps(answer(installed(plugins_dir), trained, question))
+
+
+def vega_script() -> bytes:
+    """The script that draws figures in a browser, compressed. It takes seconds to make."""
+    import vl_convert
+
+    return gzip.compress(vl_convert.javascript_bundle().encode(), mtime=0)  # type: ignore[call-arg]

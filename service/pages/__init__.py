@@ -2,15 +2,28 @@
 
 from datetime import timedelta
 from hashlib import sha256
-from urllib.parse import urlsplit
+from typing import Any
+from urllib.parse import urlencode, urlsplit
 
-from flask import Flask
+from flask import Flask, request
 from flask_wtf import CSRFProtect
 
+import hebblab
 from hebblab.store import credentials
 
+from .. import live
 from ..lab import Lab
-from . import account, entrance, visitor
+from . import account, assets, entrance, visitor, wording
+
+_MODULES = (
+    account,
+    assets,
+    entrance,
+)
+_SECTIONS = {
+    "Account": "account_pages.account",
+}
+"""The navigation."""
 
 
 def install(app: Flask, lab: Lab) -> None:
@@ -31,5 +44,21 @@ def install(app: Flask, lab: Lab) -> None:
     )
     CSRFProtect(app)
     app.context_processor(lambda: {"visitor": visitor.known()})
-    for module in (entrance, account):
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.jinja_env.globals.update(
+        changed=_changed,
+        fingerprint=live.fingerprint,
+        here=visitor.here,
+        is_part=live.is_part,
+        sections=_SECTIONS.items(),
+        version=hebblab.__version__,
+    )
+    for function in wording.FILTERS:
+        app.add_template_filter(function)
+    for module in _MODULES:
         app.register_blueprint(module.pages)
+
+
+def _changed(**changes: Any) -> str:
+    """This page's address, with some of its parameters changed or, by `None`, removed."""
+    return "?" + urlencode({k: v for k, v in (request.args.to_dict() | changes).items() if v})

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from flask import redirect, render_template, request, url_for
+from flask import redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
 from hebblab.errors import BadInput, Refusal
@@ -23,10 +23,12 @@ def _form(template: str, enter: Callable[[], User], **context: Any) -> ResponseR
     if request.method != "POST":
         return render_template(template, **context)
     try:
-        visitor.remember(enter())
+        user = enter()
     except Refusal as refusal:
         return render_template(template, refusal=refusal, **context), refusal.status
-    return redirect(url_for("account_pages.home"), 303)
+    wanted = session.get("next")
+    visitor.remember(user)
+    return redirect(wanted or url_for("account_pages.home"), 303)
 
 
 def _typed(field: str) -> str:
@@ -52,7 +54,12 @@ def join() -> ResponseReturnValue:
     except BadInput as refusal:
         return render_template("join.html", refusal=refusal), refusal.status
 
+    if invitation and not visitor.known() and "next" not in session:
+        visitor.come_back()  # in case they have an account, and sign in first
+
     def enter() -> User:
+        if session.get("next") == visitor.here():
+            del session["next"]
         if user := visitor.known():
             groups.join(lab().db, user, code)
             return user

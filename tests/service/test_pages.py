@@ -54,6 +54,7 @@ def test_a_student_joins_gets_a_token_and_is_reset(lab, me, page):
     assert httpx.get(f"{lab.url}/api/v1/me", cookies=cookies).status_code == 401
     forged = httpx.post(f"{lab.url}/account/tokens", data={"name": "x"}, cookies=cookies)
     assert forged.status_code == 400
+    page.locator("header summary").click()
     page.get_by_role("button", name="Sign out").click()
     expect(page).to_have_title(re.compile("Sign in"))
     assert httpx.get(f"{lab.url}/account", cookies=cookies).status_code == 302
