@@ -1,5 +1,7 @@
 """Alembic's history of the database schema."""
 
+import logging
+import time
 from pathlib import Path
 
 from alembic import command
@@ -10,6 +12,8 @@ from alembic.script import ScriptDirectory
 from hebblab.errors import Conflict
 from hebblab.store.database import Database
 
+log = logging.getLogger(__name__)
+
 
 def config() -> Config:
     settings = Config()
@@ -17,13 +21,21 @@ def config() -> Config:
     return settings
 
 
-def upgrade(db: Database) -> None:
-    """Make the schema, or bring it up to date, in one transaction."""
+def upgrade(db: Database, *, keep_copy: bool = True) -> None:
+    """Make the schema, or bring it up to date, in one transaction.
+
+    An SQLite file that has an older schema is first copied, beside itself.
+    """
     if db.file:
         db.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         db.file.touch(mode=0o600)
-    _revision(db)
-    with db.write() as session:
+    if (revision := _revision(db)) == _latest():
+        return
+    if db.file and revision and keep_copy:
+        copy = Path(f"{db.file}.schema-{revision}-{time.strftime('%Y%m%d-%H%M%S')}")
+        db.copy_file(copy)
+        log.info("The database is copied to %s, which you can delete once all is well.", copy)
+    with db.rebuilding() as session:
         db.exclusive(session, "migrations")
         settings = config()
         settings.attributes["connection"] = session.connection()
@@ -33,8 +45,12 @@ def upgrade(db: Database) -> None:
 def check(db: Database) -> None:
     """Refuse a database whose schema is not the one that this code was written for."""
     missing = db.file is not None and not db.file.exists()
-    if missing or _revision(db) != ScriptDirectory.from_config(config()).get_current_head():
+    if missing or _revision(db) != _latest():
         raise Conflict("The database's schema is missing or out of date. Run `hebblab migrate`.")
+
+
+def _latest() -> str | None:
+    return ScriptDirectory.from_config(config()).get_current_head()
 
 
 def _revision(db: Database) -> str | None:

@@ -41,7 +41,7 @@ def restore(db: Database, file: Path) -> dict[str, int]:
     with _scratch(db.file.parent if db.file else None) as (scratch, copy):
         shutil.copyfile(file, scratch)
         _check_whole(copy, file)
-        migrations.upgrade(copy)
+        migrations.upgrade(copy, keep_copy=False)
         with copy.snapshot() as source, db.write() as session:
             target = session.connection()
             db.take_time(target)

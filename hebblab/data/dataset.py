@@ -11,6 +11,7 @@ from typing import IO, Any, TypeVar
 import polars as pl
 
 from hebblab.data.columns import Categories, Column, Numbers, Texts
+from hebblab.errors import Conflict
 from hebblab.plugin import Declared
 
 _FORMAT = 1
@@ -100,8 +101,8 @@ class Dataset:
     @classmethod
     def from_bytes(cls, stored: bytes) -> "Dataset":
         header = json.loads(pl.read_parquet_metadata(io.BytesIO(stored))["hebblab"])
-        if header["format"] != _FORMAT:
-            raise ValueError("this dataset was stored by a newer version of hebblab")
+        if header["format"] > _FORMAT:
+            raise Conflict("This dataset was stored by a newer hebblab. Upgrade hebblab to use it.")
         series = pl.read_parquet(stored).get_columns()[::-1]
         columns: list[Column] = []
         for name, kind, aside in header["columns"]:

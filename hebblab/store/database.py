@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from sqlalchemy import Connection, Float, create_engine, event, exc, make_url, text
@@ -107,6 +108,34 @@ class Database:
             if self.file:
                 session.connection().exec_driver_sql("BEGIN IMMEDIATE")
             yield session
+
+    @contextmanager
+    def rebuilding(self) -> Iterator[Session]:
+        """One transaction in which tables may be changed.
+
+        SQLite changes a table by copying it and dropping the old one, which would delete every row
+        that refers to it. So there references are checked only at the end.
+        """
+        with self._turn(), self.engine.connect() as connection:
+            connection.detach()  # so that no other transaction gets its settings
+            with Session(connection) as session, session.begin():
+                execute = session.connection().exec_driver_sql
+                self.take_time(connection)
+                if self.file:
+                    execute("PRAGMA foreign_keys=OFF")
+                    execute("BEGIN IMMEDIATE")
+                yield session
+                if self.file and (broken := execute("PRAGMA foreign_key_check").first()):
+                    raise ValueError(f"a row of {broken[0]} refers to none in {broken[2]}")
+
+    def copy_file(self, copy: Path) -> None:
+        """Write a whole copy of an SQLite database, which only its owner can read, or none."""
+        assert self.file
+        self.require_room(self.file.stat().st_size)
+        with TemporaryDirectory(dir=copy.parent) as folder, self.engine.connect() as connection:
+            (draft := Path(folder, "copy")).touch(mode=0o600)
+            connection.exec_driver_sql("VACUUM INTO ?", (str(draft),))
+            draft.rename(copy)
 
     def exclusive(self, session: Session, topic: str) -> None:
         """Keep other transactions on this topic out until this one ends. SQLite always does."""

@@ -11,8 +11,11 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from hebblab.data.encoding import Encoding
+from hebblab.errors import Conflict
 from hebblab.plugin import State
 from hebblab.training.loop import Progress
+
+FORMAT = 1
 
 
 class Header(BaseModel):
@@ -20,7 +23,7 @@ class Header(BaseModel):
 
     model_config = ConfigDict(ser_json_inf_nan="strings")
 
-    format: int = 1
+    format: int = FORMAT
     rule: str
     params: dict[str, Any]
     encoding: Encoding
@@ -67,6 +70,8 @@ class Checkpoint:
                 group, _, name = key.partition("/")
                 groups[group][name] = archive[key]
         header = Header.model_validate_json(groups["header"][""].tobytes())
+        if header.format > FORMAT:
+            raise Conflict("This run was stored by a newer hebblab. Upgrade hebblab to use it.")
         return cls(header, groups["state"], groups["best"])
 
 
