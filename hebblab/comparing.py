@@ -1,10 +1,12 @@
 """Putting runs side by side: the settings that differ, and curves thinned for drawing."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from hebblab.errors import BadInput, choices
 
 _LABELS = ("name", "tags")
 
@@ -27,6 +29,13 @@ def flattened(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str
             yield from flattened(value, f"{prefix}{name}.")
         else:
             yield prefix + name, value
+
+
+def require_recorded(field: str, metric: str, recorded: Collection[str]) -> None:
+    """Refuse a metric that none of some runs has, unless they have saved no epoch yet."""
+    if recorded and metric not in recorded:
+        remedy = choices(metric, sorted(recorded))
+        raise BadInput(field, f"none of these runs has {metric!r} by epoch. {remedy}")
 
 
 def thinned(curves: Sequence[NDArray[np.float64]], points: int | None) -> NDArray[np.intp]:

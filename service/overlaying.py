@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from hebblab.comparing import differences, thinned
-from hebblab.errors import BadInput, TooLarge, choices
+from hebblab.comparing import differences, require_recorded, thinned
+from hebblab.errors import TooLarge
 from hebblab.store import metrics, runs
 from hebblab.store.filters import Filters
 from hebblab.store.finding import PAGE_BYTES
@@ -56,9 +56,7 @@ def overlay(choice: Choice) -> Overlay:
     for run_id, found in metrics.each(lab().db, ids):
         names |= found.keys()
         drawn[run_id] = _curve(found.get(choice.metric, np.empty(0)), choice)
-    if names and choice.metric not in names:
-        remedy = choices(choice.metric, sorted(names))
-        raise BadInput("metric", f"none of these runs has {choice.metric!r} by epoch. {remedy}")
+    require_recorded("metric", choice.metric, names)
     notices = list(cautions(chosen, choice.metric, paired=False))
     different = differences([run.spec.body for run in chosen])
     return Overlay(chosen, different, drawn, notices, sorted(names), points)

@@ -4,9 +4,8 @@ import csv
 import io
 import re
 
-from bs4.dammit import UnicodeDammit
-
 from hebblab.errors import BadInput, TooLarge, choices, listing
+from hebblab.plugin.readers import decoding
 from hebblab.settings import MB
 from hebblab.store.groups import MOST_MEMBERS
 from hebblab.store.people import folded
@@ -19,7 +18,7 @@ def read_names(content: bytes, column: str | None = None) -> list[str]:
     """One name to a line, or a table with a header. `column` is the heading of the names."""
     if len(content) > 5 * MB:
         raise TooLarge("file", "a roster may have 5 MB at most. Send only the column of names.")
-    text = UnicodeDammit(content or b"\n", user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    text = decoding(content).unicode_markup or ""
     if re.search(r"[\x00-\x08\x0e-\x1f]", text):
         raise BadInput("file", "is not plain text. Save the roster as CSV.")
     rows, position = _below_header(_rows(text), column)

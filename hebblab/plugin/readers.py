@@ -81,11 +81,11 @@ class File:
     @cached_property
     def head(self) -> str:
         """The start of the file as text, to recognise it by. It never refuses."""
-        return self._decoded(self.content[: 1 << 16]).unicode_markup or ""
+        return decoding(self.content[: 1 << 16], self.options.encoding).unicode_markup or ""
 
     def utf8(self) -> bytes:
         """The whole file as UTF-8, whatever encoding it came in."""
-        stated, decoded = self.options.encoding, self._decoded(self.content)
+        decoded = decoding(self.content, stated := self.options.encoding)
         used = decoded.original_encoding or ""
         if stated and self.content and codecs.lookup(used).name != stated:
             raise BadInput("encoding", f"the file is not in {stated}. State another, or none.")
@@ -123,14 +123,13 @@ class File:
         options = self.options.model_copy(update=fixed)
         return self.reader(replace(self, content=text.getvalue().encode(), options=options))
 
-    def _decoded(self, content: bytes) -> Any:
-        from bs4.dammit import UnicodeDammit
 
-        # It tries the stated encoding, a byte-order mark's, then these in turn, with no statistics.
-        stated = [self.options.encoding] if self.options.encoding else []
-        return UnicodeDammit(
-            content or b"\n", stated, user_encodings=["utf-8", "cp1252", "latin-1"]
-        )
+def decoding(content: bytes, stated: str | None = None) -> Any:
+    """It tries the stated encoding, a byte-order mark's, then three in turn, with no statistics."""
+    from bs4.dammit import UnicodeDammit
+
+    usual = ["utf-8", "cp1252", "latin-1"]
+    return UnicodeDammit(content or b"\n", [stated] if stated else [], user_encodings=usual)
 
 
 def _written(cell: Any, mark: str) -> Any:

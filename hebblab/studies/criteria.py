@@ -4,7 +4,8 @@ import re
 from statistics import median
 from typing import Any
 
-from hebblab.errors import BadInput, choices
+from hebblab.comparing import require_recorded
+from hebblab.errors import BadInput
 from hebblab.studies import statistics
 from hebblab.studies.conditions import Condition
 from hebblab.studies.records import Selection
@@ -30,9 +31,7 @@ def epochs_to(selection: Selection, conditions: list[Condition], criterion: str)
         if metric in metrics:
             met = meets(metrics[metric], level)
             firsts[run_id] = int(met.argmax()) + 1 if met.any() else None
-    if names and metric not in names:
-        remedy = choices(metric, sorted(names))
-        raise BadInput("criterion", f"none of these runs has {metric!r} by epoch. {remedy}")
+    require_recorded("criterion", metric, names)
     results = []
     for condition, ids in zip(conditions, ended, strict=True):
         own = [firsts[run_id] for run_id in ids if run_id in firsts]

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from hebblab.comparing import thinned
-from hebblab.errors import BadInput, TooLarge, choices
+from hebblab.comparing import require_recorded, thinned
+from hebblab.errors import TooLarge
 from hebblab.studies import statistics
 from hebblab.studies.conditions import Condition, conditions_of, higher_is_better, notices_for
 from hebblab.studies.records import Selection
@@ -49,9 +49,7 @@ def mean_curves(selection: Selection, asked: Drawing) -> dict[str, Any]:
         _curve(selection, condition, metric, length, asked.points, names)
         for condition, length in zip(conditions, lengths, strict=True)
     ]
-    if names and metric not in names:
-        remedy = choices(metric, sorted(names))
-        raise BadInput("metric", f"none of these runs has {metric!r} by epoch. {remedy}")
+    require_recorded("metric", metric, names)
     notices = notices_for(conditions, metric)
     return {"metric": metric, "method": METHOD, "conditions": curves, "notices": notices}
 
