@@ -49,6 +49,7 @@ class Bam(Rule[Params, Patterns]):
     """
 
     name = "bam"
+    connections = ("W",)
     figures = weight_figures.pairs
     tasks = ("association",)
     epochs = 1

@@ -179,11 +179,33 @@ class Cnn(Descending[CnnParams, Patterns]):
         return lesson.losses
 
     def predict(self, state: State, data: Patterns) -> Prediction:
-        outputs, winners, _ = self._respond(state, data.inputs, np.empty((0, 0), np.float32))
+        outputs, winners, _ = self._respond(
+            *self._network(state), data.inputs, np.empty((0, 0), np.float32)
+        )
         return Prediction(outputs, winners if outputs.shape[1] > 1 else None)
 
+    @property
+    def hidden_layers(self) -> tuple[str, ...]:
+        return self.removable
+
+    def hidden(self, state: State, data: Patterns, layer: str) -> Floats:
+        """A layer of filters gives its pooled map, pixel by pixel."""
+        (layout, net), found = self._network(state), []
+        for first in range(0, len(data), layout.chunk):
+            inputs = data.inputs[first : first + layout.chunk]
+            self._respond(layout, net, inputs, np.empty((0, 0), np.float32))
+            found.append(layout.received(net, self.hidden_layers.index(layer) + 1, len(inputs)))
+        return np.vstack(found)
+
+    def without(self, state: State, layer: str, units: NDArray[np.intp]) -> State:
+        rest, last = super().without(state, layer, units), len(self.params.filters)
+        if layer == f"filters{last}":  # a filter with no weights would still send f(0)
+            W = rest[f"W{last + 1}"] = rest[f"W{last + 1}"].copy()
+            W.reshape(len(W), -1, self.params.filters[-1])[:, :, units] = 0
+        return rest
+
     def loss(self, state: State, data: Patterns) -> float:
-        return self._respond(state, data.inputs, data.targets)[2] / len(data)
+        return self._respond(*self._network(state), data.inputs, data.targets)[2] / len(data)
 
     def review(self, state: State, data: Patterns) -> Review:
         return Review(notices=self.transfers.notices(hidden_layers=True))
@@ -228,9 +250,8 @@ class Cnn(Descending[CnnParams, Patterns]):
         return layout, layout.network(state, p.pooling == "mean", f.hidden, f.output)
 
     def _respond(
-        self, state: State, inputs: Floats, targets: Floats
+        self, layout: Layout, net: Network, inputs: Floats, targets: Floats
     ) -> tuple[Floats, algebra.Places, float]:
-        layout, net = self._network(state)
         outputs = np.empty((len(inputs), layout.stages[-1].units), np.float32)
         winners = np.empty(len(inputs), np.int32)
         given = algebra.read_only(inputs), algebra.read_only(targets)

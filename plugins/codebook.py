@@ -38,6 +38,7 @@ class Codebook(Rule[P, Patterns]):
     """Row j of `W` is unit j's prototype. A unit's output is its distance from the pattern."""
 
     tasks = ("clustering",)
+    removable = ("units",)
 
     @property
     def loss_name(self) -> str:

@@ -1,6 +1,7 @@
 """Elman's simple recurrent network."""
 
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
@@ -163,6 +164,16 @@ class Elman(Descending[ElmanParams, Sequences]):
         inputs = np.ascontiguousarray(row, np.float32)[None]
         prediction, _, steps = self._respond(state, inputs, np.array([0, 1]), context=carried)
         return steps.states[0, : len(state["W_context"])], prediction.outputs[0]
+
+    def hidden(self, state: State, data: Sequences, layer: str) -> Floats:
+        W_in, W_context, f = state["W_in"], state["W_context"], self.transfers.hidden
+        rows: Floats = W_in.T[data.inputs] if data.inputs.ndim == 1 else data.inputs @ W_in.T
+        rows += state["b_hidden"]
+        for first, end in pairwise(data.starts.tolist()):
+            context = self._rest(len(W_context))
+            for t in range(first, end):
+                context = rows[t] = activations.evaluate(f, rows[t] + W_context @ context)
+        return rows
 
     def loss(self, state: State, data: Sequences) -> float:
         return self._respond(state, data.inputs, data.starts, targets=data.targets)[1] / len(data)

@@ -56,6 +56,7 @@ class Hebb(Rule[HebbParams, Patterns]):
     """
 
     name = "hebb"
+    connections = ("W",)
     Params = HebbParams
     tasks = ("classification", "regression", "memory")
     epochs = 1

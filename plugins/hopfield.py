@@ -90,6 +90,7 @@ class Hopfield(Rule[HopfieldParams, Patterns]):
     """
 
     name = "hopfield"
+    connections = ("W",)
     Params = HopfieldParams
     figures = hopfield_figures.figures
     tasks = ("memory",)

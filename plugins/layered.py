@@ -86,6 +86,13 @@ class Layout:
             yield f"b{k}", packed[self.first_bias + start :][:units]
 
 
+def outputs_of(k: int, state: State, inputs: Floats, f: activations.Transfer) -> Floats:
+    """The outputs of hidden layer k, with a row for each pattern."""
+    for at in range(1, k + 1):
+        inputs = activations.evaluate(f, inputs @ state[f"W{at}"].T + state[f"b{at}"])
+    return inputs
+
+
 @primitive(inline=True)
 def units(net: Network, k: int) -> int:
     """The number of units in layer k."""

@@ -58,6 +58,7 @@ class Lvq(Rule[LvqParams, Patterns]):
     """
 
     name = "lvq"
+    removable = ("units",)
     Params = LvqParams
     figures = prototype_figures.lvq
     target_kinds = ("classes",)

@@ -61,6 +61,8 @@ class Madaline(Rule[MadalineParams, Patterns]):
     """
 
     name = "madaline"
+    connections = ("W",)
+    removable = hidden_layers = ("hidden",)
     Params = MadalineParams
     figures = weight_figures.adalines
     epochs = 200
@@ -152,6 +154,9 @@ class Madaline(Rule[MadalineParams, Patterns]):
         votes = state["W_vote"] @ signs + state["b_vote"]
         adalines = {"hidden_nets": nets, "hidden_outputs": signs, "nets": votes}
         return {**adalines, **super().workings(state, pattern)}
+
+    def hidden(self, state: State, data: Patterns, layer: str) -> Floats:
+        return np.where(single_layer.nets(state, data.inputs) >= 0, np.float32(1), np.float32(-1))
 
     def loss(self, state: State, data: Patterns) -> float:
         return float((self.predict(state, data).outputs != data.targets).any(axis=1).mean())

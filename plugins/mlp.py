@@ -212,6 +212,15 @@ class Mlp(Descending[MlpParams, Patterns]):
         self._respond(state, data.inputs, outputs[:0], outputs, winners)
         return Prediction(outputs, winners if outputs.shape[1] > 1 else None)
 
+    @property
+    def hidden_layers(self) -> tuple[str, ...]:
+        return tuple(self.layers)
+
+    def hidden(self, state: State, data: Patterns, layer: str) -> Floats:
+        return layered.outputs_of(
+            self.hidden_layers.index(layer) + 1, state, data.inputs, self.transfers.hidden
+        )
+
     def loss(self, state: State, data: Patterns) -> float:
         nothing = np.empty((0, 0), np.float32), np.empty(0, np.int32)
         return self._respond(state, data.inputs, data.targets, *nothing) / len(data)

@@ -54,6 +54,8 @@ class Oja(Rule[OjaParams, Patterns]):
     """
 
     name = "oja"
+    connections = ("W",)
+    removable = ("components",)
     Params = OjaParams
     figures = weight_figures.components
     tasks = ("projection",)

@@ -52,6 +52,8 @@ class Rbf(Rule[RbfParams, Patterns]):
     """
 
     name = "rbf"
+    connections = ("W",)
+    removable = hidden_layers = ("hidden",)
     Params = RbfParams
     figures = prototype_figures.bases
     tasks = ("classification", "regression")
@@ -117,6 +119,9 @@ class Rbf(Rule[RbfParams, Patterns]):
 
     def predict(self, state: State, data: Patterns) -> Floats:
         return np.vstack([single_layer.nets(state, phi) for _, phi in _bases(state, data.inputs)])
+
+    def hidden(self, state: State, data: Patterns, layer: str) -> Floats:
+        return np.vstack([phi for _, phi in _bases(state, data.inputs)])
 
     def loss(self, state: State, data: Patterns) -> float:
         errors = data.targets - self.predict(state, data)

@@ -93,6 +93,7 @@ class Resonance(Rule[P, Patterns]):
     """Starts with no units, and ends with the first epoch in which no weight changes."""
 
     growing = ("units",)
+    removable = ("units",)
     epochs = 20
 
     @property

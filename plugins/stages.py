@@ -136,6 +136,13 @@ class Layout:
         table = np.array(self._rows, np.int64)
         return Network(self.pack(state), table, self.chunk, mean, hidden, output, *rooms)
 
+    def received(self, net: Network, k: int, patterns: int) -> Floats:
+        """A copy of stage k's input maps for the last chunk, each as a row, with no border."""
+        s, (rows, columns, _) = self._rows[k], self.stages[k - 1].pooled
+        shape, edge = (patterns, s.rows, s.columns, s.channels), s.border // 2
+        maps = net.maps[s.maps :][: prod(shape)].reshape(shape)
+        return maps[:, edge : edge + rows, edge : edge + columns].reshape(patterns, -1).copy()
+
     def pack(self, state: State, suffix: str = "") -> Floats:
         """Pack the arrays `W1`, `b1`, …, each with a suffix to its name."""
         packed = algebra.padded_zeros(self.size)

@@ -50,6 +50,8 @@ class Subject:
     metrics: Callable[[], Metrics]
     confusion: Mapping[str, Any]
     find: Callable[[str], Dataset]
+    find_new: Callable[[str], Dataset] | None = None
+    """Gives the datasets that a probe brings, if `find` does not."""
 
 
 def datasets_shown(spec: RunSpec) -> list[str]:

@@ -230,6 +230,55 @@ class Rule(Generic[P, D]):
         """What to try after a run has diverged."""
         return "Lower the learning rate, or scale the inputs."
 
+    # What probes need.
+
+    @property
+    def connections(self) -> tuple[str, ...]:
+        """The arrays in which a weight of 0 is no connection: if `prunable`, all the matrices."""
+        return tuple(name for name, axes in self.weights.items() if self.prunable and axes[1:])
+
+    @property
+    def removable(self) -> tuple[str, ...]:
+        """The layers that it can do `without` units of: if `prunable`, those that have biases."""
+        biased = [name for name in self.layers if (name,) in self.weights.values()]
+        return tuple(biased) if self.prunable else ()
+
+    def without(self, state: State, layer: str, units: NDArray[np.intp]) -> State:
+        """A state from which to predict without these units. The one given stays as it is.
+
+        If `prunable`, their weights become 0. Otherwise they are taken out of the arrays.
+        """
+        rest = dict(state)
+        for name, axes in self.weights.items():
+            for axis in (at for at, each in enumerate(axes) if each == layer):
+                if self.prunable:
+                    rest[name] = rest[name].copy()
+                    np.moveaxis(rest[name], axis, 0)[units] = 0
+                else:
+                    rest[name] = np.ascontiguousarray(np.delete(rest[name], units, axis))
+        return rest
+
+    @property
+    def hidden_layers(self) -> tuple[str, ...]:
+        """The layers whose activations `hidden` gives, from the inputs up."""
+        stepping = self.problem.task == "sequence" and type(self).step is not Rule.step
+        return ("hidden",) if stepping else ()
+
+    def hidden(self, state: State, data: D, layer: str) -> Floats:
+        """The outputs of one of the `hidden_layers`, with a row for each pattern or step.
+
+        For sequences, the default is what each `step` carries to the next.
+        """
+        if not isinstance(data, Sequences):
+            raise NotImplementedError(f"{type(self).__name__} must define `hidden`")
+        rows = []
+        for index in range(data.count):
+            carried = None
+            for row in data.rows(index)[0]:
+                carried = self.step(state, carried, row)[0]
+                rows.append(np.array(carried, np.float32).ravel())
+        return np.array(rows)
+
     # Showing the arithmetic. The defaults suit most rules that learn a pattern at a time.
 
     @property

@@ -13,11 +13,13 @@ from hebblab.data.dataset import Dataset
 from hebblab.errors import Conflict, NotFound, Refusal
 from hebblab.figures.scene import Subject
 from hebblab.registry import Registry, installed
+from hebblab.reports import Report
 from hebblab.studies.bundles import Bundled
 from hebblab.studies.comparison import Comparing, compare
 from hebblab.studies.curves import Drawing, mean_curves
 from hebblab.studies.exports import Exporting, exported
 from hebblab.studies.planning import Design, Planner, at_cell
+from hebblab.studies.probing import probed
 from hebblab.studies.records import Record, Selection, settings_of
 from hebblab.studies.results import Results
 from hebblab.studies.spec import Cell, StudySpec
@@ -75,6 +77,11 @@ class LocalResults(Results):
 
     def curves(self, metric: str | None = None, **options: Any) -> dict[str, Any]:
         return mean_curves(self.selection, Drawing.model_validate({"metric": metric, **options}))
+
+    def probe(self, name: str, **settings: Any) -> Report:
+        files, runs = Files(self.registry), {run.id: run for run in self.runs}
+        parsed = files.probe_settings(name, settings)
+        return probed(self.selection, lambda one: files.added_to(runs[one].subject), name, parsed)
 
     def exported(self, file: str, **options: Any) -> Iterator[bytes]:
         return exported(file, self.selection, Exporting.model_validate(options))

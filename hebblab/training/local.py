@@ -1,14 +1,12 @@
 """Training a spec in this process, with no server."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from hebblab import sources
 from hebblab.data.cells import ASIDE
@@ -19,7 +17,10 @@ from hebblab.errors import BadInput, choices
 from hebblab.figures import catalogue
 from hebblab.figures.scene import Subject
 from hebblab.plugin import ReadOptions, State
+from hebblab.probes import catalogue as probes
+from hebblab.probes.settings import Settings
 from hebblab.registry import Registry, installed
+from hebblab.reports import Report
 from hebblab.spreadsheets import Predictions, csv_text
 from hebblab.training.arithmetic import Excerpt, arithmetic
 from hebblab.training.checkpoint import Checkpoint
@@ -29,6 +30,7 @@ from hebblab.training.predicting import Question, answer, answer_file
 from hebblab.training.replaying import History, weights_at
 from hebblab.training.run import Training
 from hebblab.training.spec import RunSpec
+from hebblab.training.threads import one_thread
 from hebblab.validation import parse
 
 
@@ -58,6 +60,16 @@ class Trained:
             stated = parse(ReadOptions, options)
             batch = answer_file(self.registry, self.checkpoint, name, file.read(), stated)
         return Predictions("".join(csv_text(batch.rows())).encode(), batch.notices)
+
+    def probes(self) -> list[dict[str, Any]]:
+        """The `name` and `title` of each probe, and what the run `lacks` for it, if anything."""
+        return probes.listed(self.subject)
+
+    def probe(self, name: str, **settings: Any) -> Report:
+        """The tables and figures of a probe, such as `lesion`."""
+        files = Files(self.registry)
+        parsed = files.probe_settings(name, settings)
+        return probes.probed(files.added_to(self.subject), name, parsed)
 
     def figures(self) -> list[dict[str, Any]]:
         """The `name` and `title` of each figure that the run has."""
@@ -135,7 +147,7 @@ def trained(
     find: Callable[[str], Dataset] | None = None,
 ) -> Result:
     """Train a plan to its end or, with its schedules unchanged, `until` an earlier epoch."""
-    with _libraries().limit(limits=1):  # as in a worker, so that sums round in the same order
+    with one_thread():
         training, stretches = Training(plan), []
         training.loop.epochs = until or plan.epochs
         while not training.ended:
@@ -154,12 +166,6 @@ def trained(
         subject=Subject(registry, checkpoint, plan.resolved(), *recorded, find),
         plan=plan,
     )
-
-
-@cache
-def _libraries() -> ThreadpoolController:
-    """Finding them takes longer than a small run."""
-    return ThreadpoolController()
 
 
 class Files(dict[str, Dataset]):
@@ -196,6 +202,17 @@ class Files(dict[str, Dataset]):
         for where, name in spec.data.datasets().items():
             self._find(where, name)
         return plan_run(spec, self.registry, self.__getitem__, parent, memo)
+
+    def probe_settings(self, name: str, settings: Mapping[str, Any]) -> Settings:
+        """A probe's settings, with the files that they name read."""
+        parsed = probes.parsed(name, sources.with_datasets(settings, self.add))
+        for where, dataset in parsed.datasets().items():
+            self._find(where, dataset)
+        return parsed
+
+    def added_to(self, subject: Subject) -> Subject:
+        """The subject, with these as the datasets that a probe's settings name."""
+        return replace(subject, find_new=self.__getitem__)
 
     def _find(self, field: str, name: str) -> None:
         if name in self.registry.datasets:

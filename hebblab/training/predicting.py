@@ -58,7 +58,7 @@ def predicted(
     return prediction
 
 
-def _rule(registry: Registry, trained: Checkpoint, params: dict[str, Any]) -> AnyRule:
+def rule_to_predict(registry: Registry, trained: Checkpoint, params: dict[str, Any]) -> AnyRule:
     header = trained.header
     if header.progress.stop_reason == "diverged" and not header.progress.best_epoch:
         raise Conflict("This run diverged, so its weights predict nothing. See its notices.")
@@ -78,7 +78,7 @@ def answer_file(
     registry: Registry, trained: Checkpoint, filename: str, content: bytes, options: ReadOptions
 ) -> Batch:
     """Predict for each row of a file."""
-    rule, encoding = _rule(registry, trained, {}), trained.header.encoding
+    rule, encoding = rule_to_predict(registry, trained, {}), trained.header.encoding
     table = read_inputs(encoding, filename, content, options, registry.readers)
     with np.errstate(all="ignore"):
         return predict_table(encoding, table, partial(predicted, rule, trained.served))
@@ -105,7 +105,7 @@ def answer(registry: Registry, trained: Checkpoint, question: Question) -> dict[
 
 
 def _answer(registry: Registry, trained: Checkpoint, question: Question) -> dict[str, Any]:
-    rule, encoding = _rule(registry, trained, question.params), trained.header.encoding
+    rule, encoding = rule_to_predict(registry, trained, question.params), trained.header.encoding
     if question.backward:
         if encoding.problem.task != "association":
             raise BadInput("backward", "only a memory of pairs recalls both ways. Leave it out.")

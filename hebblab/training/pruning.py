@@ -1,6 +1,6 @@
 """Cutting a trained network's weakest units and weights, for as long as its score holds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -33,16 +33,15 @@ def pruned(
     def holds(trial: State) -> bool:
         return score(trial) >= floor
 
-    matrices = [name for name, axes in rule.weights.items() if len(axes) > 1]
+    matrices = rule.connections
     before = sum(np.count_nonzero(state[name]) for name in matrices)
-    # A layer of units has biases, which a filter's side or a picture's channels have not.
-    for layer in (name for name in rule.layers if how.units and (name,) in rule.weights.values()):
-        strengths = _outgoing(rule, state, layer)
+    for layer in rule.removable if how.units else ():
+        strengths = outgoing(rule, state, layer)
         state, cut = _cut(state, strengths, partial(_without_units, rule, layer), holds)
         counts[f"{layer}_units_left"] = float(np.count_nonzero(strengths) - cut)
     if how.weights:
         sizes = np.concatenate([np.abs(state[name]).ravel() for name in matrices])
-        state, _ = _cut(state, sizes, partial(_without_weights, matrices), holds)
+        state, _ = _cut(state, sizes, partial(without_weights, matrices), holds)
     left = sum(np.count_nonzero(state[name]) for name in matrices)
     return state, counts | {"weights_pruned": float(before - left), "weights_left": float(left)}
 
@@ -67,7 +66,7 @@ def _cut(
     return state, cut
 
 
-def _outgoing(rule: AnyRule, state: State, layer: str) -> NDArray[np.floating]:
+def outgoing(rule: AnyRule, state: State, layer: str) -> NDArray[np.floating]:
     """The sum of the squares of each unit's outgoing weights or, failing those, its incoming."""
     own = {name: axes for name, axes in rule.weights.items() if layer in axes and len(axes) > 1}
     sending = [name for name, axes in own.items() if axes[0] != layer] or own
@@ -76,14 +75,11 @@ def _outgoing(rule: AnyRule, state: State, layer: str) -> NDArray[np.floating]:
 
 
 def _without_units(rule: AnyRule, layer: str, state: State, units: NDArray[np.intp]) -> State:
-    trial = state | {name: state[name].copy() for name in rule.weights}
-    for name, axes in rule.weights.items():
-        for axis in (at for at, each in enumerate(axes) if each == layer):
-            np.moveaxis(trial[name], axis, 0)[units] = 0
-    return trial
+    return rule.without(state, layer, units)
 
 
-def _without_weights(matrices: list[str], state: State, places: NDArray[np.intp]) -> State:
+def without_weights(matrices: Sequence[str], state: State, places: NDArray[np.intp]) -> State:
+    """The state with a 0 at these places of the matrices, which are counted end to end."""
     trial, first = dict(state), 0
     for name in matrices:
         trial[name] = array = state[name].copy()

@@ -1,0 +1,1 @@
+"""Probes: experiments on a trained network, with no database in them."""

@@ -1,0 +1,129 @@
+"""Noise: scoring a network whose inputs or weights are disturbed."""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from hebblab.errors import BadInput
+from hebblab.journal import Journal
+from hebblab.plugin import Floats
+from hebblab.probes.findings import Finding, spread
+from hebblab.probes.settings import Noise
+from hebblab.probes.specimen import Scorer, Specimen
+
+Trial = Callable[[float, np.random.Generator], float]
+"""The score at a level of noise."""
+
+
+def measure(specimen: Specimen, s: Noise, journal: Journal) -> Finding:
+    """A repeat has the same draw at every level, so that its curve is smooth."""
+    scorer, encoding = Scorer(specimen, s), specimen.encoding
+    discrete = s.of == "inputs" and bool(encoding.bits or encoding.symbolic)
+    how, chosen = s.how or ("flip" if discrete else "gaussian"), {}
+    if s.of == "inputs" and s.arrays:
+        raise BadInput("arrays", "has no part in noise on inputs. Set `of` to weights.")
+    if s.of == "weights" and how == "flip":
+        raise BadInput("how", "weights cannot be flipped. Leave it out.")
+    if discrete and how == "gaussian":
+        raise BadInput("how", "this run's inputs are bits or symbols. Give `flip`.")
+    levels = sorted(set(s.levels or [at / (20 if how == "flip" else 5) for at in range(11)]))
+    if how == "flip" and levels[-1] > 1:
+        raise BadInput("levels", f"{levels[-1]:g} is no chance of a flip. Give 0 to 1.")
+    if s.of == "weights":
+        chosen["arrays"] = names = specimen.arrays(
+            s.arrays or _usual(specimen), [*specimen.rule.weights]
+        )
+        trial, unit = _on_weights(specimen, s, scorer, names), "root mean square weights"
+    elif how == "flip":
+        trial, unit = _flips(specimen, scorer), ""
+    else:
+        trial, unit = _on_inputs(specimen, s, scorer), "each input's own deviations"
+    trials = [(level, at) for level in levels for at in range(s.repeats if level else 1)]
+    scores = journal.each(trials, lambda one: trial(one[0], specimen.rng(s.seed, one[1])))
+    by_level: dict[float, list[float]] = {level: [] for level in levels}
+    for (level, _), score in zip(trials, scores, strict=True):
+        by_level[level] += [score] * (1 if level else s.repeats)
+    gaussian = "deviation of the noise" + f", in {unit}" * s.relative
+    return {
+        "settings": {"how": how, "levels": levels, **chosen, **scorer.settled()},
+        "rows": [{"level": level} | spread("score", own) for level, own in by_level.items()],
+        "plot": {
+            "kind": "lines",
+            "title": f"Noise on the {s.of}",
+            "note": "The noise comes after training.",
+            "keys": ["level"],
+            "value": "score",
+            "x_title": "chance that an input is changed" if how == "flip" else gaussian,
+            "y_title": scorer.title,
+        },
+    }
+
+
+def _usual(specimen: Specimen) -> list[str]:
+    """Prototypes are matrices that lead neither to the outputs nor from a layer to itself."""
+    weights = specimen.rule.weights
+    matrices = [name for name, axes in weights.items() if axes[1:]]
+    fed = [name for name in matrices if weights[name][0] not in ("outputs", weights[name][1])]
+    return [*specimen.rule.connections] or fed or matrices or [*weights]
+
+
+def _on_weights(specimen: Specimen, s: Noise, scorer: Scorer, names: list[str]) -> Trial:
+    state, mirrored = specimen.state, [name for name in names if specimen.symmetric(name)]
+    sizes = {
+        name: np.sqrt(np.square(state[name], dtype=float).mean()) if s.relative else 1.0
+        for name in names
+    }
+
+    def trial(level: float, rng: np.random.Generator) -> float:
+        noisy = {}
+        for name in names:
+            noise = rng.standard_normal(state[name].shape, np.float32)
+            if name in mirrored:
+                diagonal = np.diag(noise.diagonal() * (state[name].diagonal() != 0))
+                noise = np.triu(noise, 1) + np.triu(noise, 1).T + diagonal
+            noisy[name] = (state[name] + level * sizes[name] * noise).astype(state[name].dtype)
+        return scorer(state | noisy)
+
+    return trial
+
+
+def _on_inputs(specimen: Specimen, s: Noise, scorer: Scorer) -> Trial:
+    @cache
+    def deviations() -> Floats:
+        found: Floats = specimen.part("train").data.inputs.std(axis=0, dtype=float).astype("f")
+        return found
+
+    def trial(level: float, rng: np.random.Generator) -> float:
+        inputs = rng.standard_normal(scorer.part.data.inputs.shape, np.float32)
+        inputs *= level * deviations() if s.relative else level
+        inputs += scorer.part.data.inputs
+        fractions = specimen.encoding.coding.inputs == "fraction"
+        return scorer(inputs=inputs.clip(0, 1) if fractions else inputs)
+
+    return trial
+
+
+def _flips(specimen: Specimen, scorer: Scorer) -> Trial:
+    inputs, (units, _) = scorer.part.data.inputs, specimen.encoding.sizes
+    opposite = None if specimen.encoding.symbolic else _opposite(specimen, inputs)
+
+    def trial(level: float, rng: np.random.Generator) -> float:
+        changed, others = rng.random(inputs.shape, np.float32) < level, opposite
+        if others is None:
+            others = (inputs + rng.integers(1, max(2, units), len(inputs))) % units
+        return scorer(inputs=np.where(changed, others, inputs).astype(inputs.dtype))
+
+    return trial
+
+
+def _opposite(specimen: Specimen, inputs: Floats) -> Floats:
+    """Each input's other value, if in the user's own units all have the same two."""
+    units, encoding = specimen.inputs, specimen.encoding
+    values = units.unscaled(inputs)
+    off, on = encoding.bits or (values.min(), values.max())
+    nearest = np.where(values > (off + on) / 2, on, off)
+    if off == on or not np.allclose(values, nearest, 0, 1e-4 * (on - off)):
+        raise BadInput("how", "these inputs do not have just two values. Give `gaussian`.")
+    opposite: Floats = ((off + on - nearest - units.centres) / units.spreads).astype(np.float32)
+    return opposite.clip(0, 1) if encoding.coding.inputs == "fraction" else opposite
