@@ -58,9 +58,9 @@ def shorten(epochs, rows, part):
     return 1, round(rows * epochs * part)
 
 
-def perceptron(big, part=1.0):
+def perceptron(big, shape=(208, 60), part=1.0):
     """One-versus-rest Rosenblatt rule, rate 1. Result: (W (outputs, in), b). Score: accuracy."""
-    X, y = digits_like(20_000) if big else blobs(208, 60, 2, 0.08)
+    X, y = digits_like(20_000) if big else blobs(*shape, 2, 0.08)
     T = (2 * np.eye(10, dtype=F32)[y] - 1) if big else (2 * y[:, None] - 1).astype(F32)
 
     def score(result):
@@ -73,11 +73,11 @@ def perceptron(big, part=1.0):
     )
 
 
-def lms(part=1.0):
+def lms(inputs=32, part=1.0):
     """Widrow-Hoff without a bias. Result: w. Score: mean squared error."""
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(100_000, 32)).astype(F32)
-    y = (X @ rng.normal(size=32) + 0.1 * rng.normal(size=len(X))).astype(F32)
+    X = rng.normal(size=(100_000, inputs)).astype(F32)
+    y = (X @ rng.normal(size=inputs) + 0.1 * rng.normal(size=len(X))).astype(F32)
 
     def score(w):
         return np.mean((X @ np.asarray(w) - y) ** 2)
@@ -87,14 +87,14 @@ def lms(part=1.0):
     )
 
 
-def backprop(kind, part=1.0):
+def backprop(kind, sizes=(60, 12, 2), part=1.0):
     """Per-pattern backprop: logistic units, half squared error, momentum 0.9. Score: MSE."""
     if kind == "xor":
         X, y = np.array([[0, 0], [0, 1], [1, 0], [1, 1]], F32), np.array([0, 1, 1, 0])
         T, hidden, epochs, lr, short = y[:, None].astype(F32), 4, 50_000, 0.5, 0.01
     elif kind == "sonar":
-        X, y = blobs(208, 60, 2, 0.15)
-        T, hidden, epochs, lr, short = np.eye(2, dtype=F32)[y], 12, 300, 0.05, 1 / 30
+        X, y = blobs(208, sizes[0], sizes[2], 0.15)
+        T, hidden, epochs, lr, short = np.eye(sizes[2], dtype=F32)[y], sizes[1], 300, 0.05, 1 / 30
     else:
         X, y = digits_like(5000)
         T, hidden, epochs, lr, short = np.eye(10, dtype=F32)[y], 64, 2, 0.05, 0.2
@@ -118,10 +118,10 @@ def backprop(kind, part=1.0):
     )
 
 
-def minibatch(big, solver, part=1.0):
+def minibatch(big, solver, sizes=(64, 32, 32), part=1.0):
     """ReLU, softmax, mean cross-entropy; Adam or SGD with momentum 0.9. Score: cross-entropy."""
-    X, y = digits_like(12_800) if big else blobs(1792, 64, 10, 0.25)
-    hidden, batch, epochs = (256, 128, 2) if big else (32, 32, 30)
+    X, y = digits_like(12_800) if big else blobs(56 * sizes[2], sizes[0], 10, 0.25)
+    hidden, batch, epochs = (256, 128, 2) if big else (*sizes[1:], 30)
 
     def score(params):
         W1, b1, W2, b2 = (np.asarray(p, float) for p in params)
@@ -241,6 +241,11 @@ WORKLOADS = {
 
 # Sizes that fill no vector register evenly. They run only when named.
 ODD_WORKLOADS = {
+    "odd-perceptron-331x19": partial(perceptron, False, (331, 19)),
+    "odd-lms-7": partial(lms, 7),
+    "odd-backprop-13-7-3": partial(backprop, "sonar", (13, 7, 3)),
+    "odd-backprop-101-37-5": partial(backprop, "sonar", (101, 37, 5)),
+    "odd-minibatch-45-19-by-13": partial(minibatch, False, "adam", (45, 19, 13)),
     "odd-hopfield-333": partial(hopfield, 333, 31),
     "odd-som-online-13x13x37": partial(codebook, "som-online", 169, 1, 37),
     "odd-som-online-7x7x3": partial(codebook, "som-online", 49, 1, 3),
