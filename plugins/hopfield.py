@@ -57,7 +57,7 @@ class Hopfield(Rule[HopfieldParams, Patterns]):
         hebb            ΔW = XᵀX / N
         storkey         ΔW = (x xᵀ − x hᵀ − h xᵀ + 2W) / N with h = W x, for each x in turn
         pseudoinverse   ΔW = X⁺X, the projection on the patterns
-        perceptron      ΔW = rate (e xᵀ + x eᵀ), where eᵢ = xᵢ if xᵢ hᵢ < 1, else 0; until all e = 0
+        perceptron      ΔW = rate (e xᵀ + x eᵀ) / N, with eᵢ = xᵢ if xᵢ hᵢ < 1, else 0; until e = 0
 
     The second is Storkey's (1997), and the third is from Personnaz, Guyon and Dreyfus (1985).
     Recall starts from a cue s, and sweeps over the units until none would change:
@@ -235,11 +235,13 @@ def _pseudoinverse(W: Floats, X: Floats) -> None:
 
 
 def _perceptron(W: Floats, X: Floats, rate: float, max_passes: int) -> None:
+    # Undivided, one step would overshoot the margin many times, and leave some basins tiny.
+    step = np.float32(rate / len(W))
     for _ in range(max_passes):
         corrected = False
         for x in X:
             if (weak := x * (W @ x) < 1).any():
-                change, corrected = np.outer(np.float32(rate) * x * weak, x), True
+                change, corrected = np.outer(step * x * weak, x), True
                 W += change + change.T
                 np.fill_diagonal(W, 0)
         if not corrected:

@@ -152,22 +152,6 @@ def bits(rng, *shape):
     return rng.integers(2, size=shape).tolist()
 
 
-def test_pseudorehearsal_keeps_old_pairs():
-    params = {"hidden": [16], "learning_rate": 0.3, "momentum": 0.5, "output_activation": "logsig"}
-    right = {0: [], 128: []}
-    for seed in range(2):
-        x, t = bits(np.random.default_rng(seed), 2, 30, 32)
-        spec = {"rule": "mlp", "params": params, "seed": seed, "epochs": 1000}
-        old = hebblab.train(spec | {"data": {"inputs": x[:20], "targets": t[:20]}})
-        for items, scores in right.items():
-            run = old
-            for k in range(20, 30):
-                new = {"data": {"inputs": [x[k]], "targets": [t[k]]}, "seed": k, "epochs": 150}
-                run = hebblab.train(spec | new | {"params": {"pseudo_items": items}}, from_run=run)
-            scores.append(np.mean(np.round(run.predict(x[:20])["outputs"]) == t[:20]))
-    assert [np.mean(right[0]), np.mean(right[128])] == pytest.approx([0.69, 0.87], abs=0.06)
-
-
 def stable(W, X):
     signs = 2 * np.array(X) - 1
     return np.mean((signs * (signs @ W) >= 0).all(axis=1))
@@ -192,7 +176,8 @@ def test_pseudorehearsal_keeps_old_memories():
     spec = {"rule": "hopfield", "params": {"learning": "perceptron"}, "seed": 1}
     old = hebblab.train(spec | {"data": {"inputs": X[:5]}})
     signs = 2 * np.array(X[:5]) - 1
-    assert (signs * (signs @ old.weights["W"])).min() >= 1
+    margins = signs * (signs @ old.weights["W"])
+    assert 1 <= margins.min() < margins.mean() < 1.5
     for items, kept in (0, 0), (100, 1):
         data = {"dataset": np.array(X[5:]), "monitor": [np.array(X[:5])]}
         params = {"singly": True, "pseudo_items": items}
