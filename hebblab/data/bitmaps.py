@@ -1,4 +1,4 @@
-"""The built-in bitmaps: 26 letters of 7 × 5 pixels, and six pictures of 20 × 20."""
+"""The built-in bitmaps: 26 letters of 7 × 5 pixels, two of 5 × 4, and six pictures of 20 × 20."""
 
 from string import ascii_uppercase
 
@@ -21,6 +21,14 @@ _LETTERS = """
 #..## #...# #.... #.#.# #.#.. ....# ..#.. #...# .#.#. #.#.# .#.#. ..#.. .#...
 #..## #...# #.... #..#. #..#. ....# ..#.. #...# .#.#. ##.## #...# ..#.. #....
 #...# .###. #.... .##.# #...# ####. ..#.. .###. ..#.. #...# #...# ..#.. #####
+"""
+
+_A_AND_B = """
+.##. #...
+#..# #...
+#### ###.
+#..# #..#
+#..# ###.
 """
 
 # Each is about half dark, and overlaps the others little, as Hebbian storage requires.
@@ -72,6 +80,14 @@ _PICTURES = """
 
 def letters() -> dict[str, NDArray[np.bool_]]:
     return dict(zip(ascii_uppercase, _drawn(_LETTERS), strict=True))
+
+
+def a_and_b() -> dict[str, NDArray[np.bool_]]:
+    return dict(zip("Ab", _drawn(_A_AND_B), strict=True))
+
+
+def pixel_names(height: int, width: int) -> list[str]:
+    return [f"r{row + 1}c{col + 1}" for row in range(height) for col in range(width)]
 
 
 def pictures() -> dict[str, NDArray[np.bool_]]:

@@ -3,13 +3,12 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from random import Random
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hebblab.data import bitmaps, sklearn_tables
+from hebblab.data import bitmaps, classics, grammar, sklearn_tables
 from hebblab.plugin import ColumnType, Declared, Table, hookimpl
 
 _GATES = {
@@ -19,28 +18,6 @@ _GATES = {
     "nand": [1, 1, 1, 0],
     "nor": [1, 0, 0, 0],
     "xnor": [1, 0, 0, 1],
-}
-
-# The grammar of Elman (1990), "Finding structure in time".
-_WORDS = {
-    "HUM": "man woman boy girl",
-    "ANIM": "cat mouse dog",
-    "INANIM": "book rock car",
-    "AGRESS": "dragon monster lion",
-    "FRAG": "glass plate",
-    "FOOD": "cookie bread sandwich",
-    "INTRAN": "think sleep exist",
-    "TRAN": "see chase like",
-    "AGPAT": "move break",
-    "PERCEPT": "smell see",
-    "DESTROY": "break smash",
-    "EAT": "eat",
-}
-_PREDICATES = {
-    "HUM": "EAT FOOD, PERCEPT INANIM, DESTROY FRAG, INTRAN, TRAN HUM, AGPAT INANIM, AGPAT",
-    "ANIM": "EAT FOOD, TRAN ANIM, AGPAT INANIM, AGPAT",
-    "INANIM": "AGPAT",
-    "AGRESS": "DESTROY FRAG, EAT HUM, EAT ANIM, EAT FOOD",
 }
 
 
@@ -88,22 +65,13 @@ def _bitmaps(about: str, target: str, drawn: Callable[[], Mapping[str, NDArray[A
     images = drawn()
     pixels = np.array(list(images.values()))
     _, height, width = pixels.shape
-    names = [f"r{row + 1}c{col + 1}" for row in range(height) for col in range(width)]
+    names = bitmaps.pixel_names(height, width)
     declared = Declared(about, target, test=0, scale="none", image=[height, width])
     return _dataset(names, pixels.reshape(len(images), -1), list(images), declared)
 
 
 def _sentences() -> Table:
-    forms = [
-        f"{who} {does}".split() for who, all_ in _PREDICATES.items() for does in all_.split(",")
-    ]
-    # Of this generator's methods, only `random` is promised never to change.
-    draw = Random(0).random
-
-    def pick(options: Sequence[Any]) -> Any:
-        return options[int(draw() * len(options))]
-
-    words = [pick(_WORDS[kind].split()) for _ in range(10_000) for kind in pick(forms)]
+    words = [word for sentence in grammar.sentences() for word in sentence]
     about = "10,000 sentences of two or three words from Elman's (1990) grammar, run together."
     return _dataset([], np.zeros((len(words), 0)), words, Declared(about, test=0, symbols="word"))
 
@@ -120,6 +88,7 @@ _MAKERS: dict[str, Callable[[], Table]] = {
     "letters": partial(_bitmaps, "The 26 capitals, in 7 × 5 pixels.", "letter", bitmaps.letters),
     "pictures": partial(_bitmaps, "Six pictures of 20 × 20 pixels.", "picture", bitmaps.pictures),
     "elman_sentences": _sentences,
+    **classics.MAKERS,
     "iris": partial(
         _bundled, "iris", Declared("Fisher's and Anderson's irises, in cm.", "species")
     ),

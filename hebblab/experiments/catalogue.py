@@ -8,11 +8,17 @@ from hebblab.experiments.definition import Experiment
 TOPICS = {
     "Learning from examples": (
         "logic-gates",
+        "letters",
+        "training-choices",
+        "monks",
+        "voices",
         "sonar",
+        "nettalk",
+        "steering",
     ),
-    "Time": (),
-    "Memory": (),
-    "Maps and categories": (),
+    "Time": ("noise-cancelling", "forecast", "temporal-xor", "elman-words"),
+    "Memory": ("hopfield-images", "hopfield-capacity", "unlearning", "pseudorehearsal"),
+    "Maps and categories": ("animal-map", "circle-in-square"),
     "Evolution and control": (),
 }
 NAMES = [name for names in TOPICS.values() for name in names]

@@ -30,6 +30,7 @@ def lines(
     names = np.repeat(list(series), [len(x) for x in xs])
     channels = {name: charts.axis(name, title) for name, title in zip("xy", axes, strict=True)}
     channels["x"]["scale"]["nice"] = False
+    channels["x"]["axis"]["tickCount"] = 8
     for name in log:
         channels[name]["scale"] = {"type": "log", "nice": False}
     if percent:
@@ -62,8 +63,9 @@ def dots(
     marked = {"observed mean": [float(own.mean()) for own in values], **(marks or {})}
     x = charts.axis("value", axis)
     x["axis"] |= {"format": "%"} if percent else {}
-    x["scale"]["padding"] = 10
-    rows = {"field": "group", "type": "nominal", "title": None, "scale": {"domain": list(groups)}}
+    x["scale"]["nice"] = False
+    rows: Chart = {"field": "group", "type": "nominal", "title": None, "axis": {"offset": 10}}
+    rows["scale"] = {"domain": list(groups)}
     each = {
         "data": charts.records(
             group=np.repeat(list(groups), [*map(len, values)]), value=np.concatenate(values)

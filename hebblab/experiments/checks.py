@@ -34,7 +34,7 @@ class Check(BaseModel):
     def verdict(self) -> str:
         if self.holds:
             return "holds"
-        return "does not replicate" if self.basis in ("published", "second-hand") else "fails"
+        return "differs" if self.basis in ("reference", "theory") else "does not replicate"
 
 
 def near(

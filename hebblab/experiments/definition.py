@@ -13,6 +13,7 @@ from pydantic import Field
 from hebblab.data.dataset import Dataset
 from hebblab.errors import BadInput, choices
 from hebblab.experiments.checks import Check
+from hebblab.figures.scene import RunScene
 from hebblab.studies.local import LocalResults, LocalRun
 from hebblab.validation import Input, parse
 
@@ -54,9 +55,9 @@ class Sheet:
         self.name, self.columns, self.reading = f"{name}.csv", columns, reading
 
     @classmethod
-    def of_rows(cls, name: str, rows: NDArray[Any], **more: Any) -> "Sheet":
-        """The columns x1, x2, …, and then any others."""
-        return cls(name, {f"x{at}": column for at, column in enumerate(rows.T, 1)} | more)
+    def of_random_bits(cls, name: str, rows: int, units: int, seed: int = 0) -> "Sheet":
+        bits = np.random.RandomState(seed).randint(2, size=(rows, units))
+        return cls(name, {f"c{at}": column for at, column in enumerate(bits.T, 1)})
 
     def content(self) -> bytes:
         return pl.DataFrame(dict(self.columns)).write_csv().encode()
@@ -82,6 +83,15 @@ class Study(LocalResults):
     def scores(self, condition: str, metric: str) -> NDArray[np.float64]:
         """A score for each of a condition's runs. One that diverged has NaN."""
         return np.array([run.summary.get(metric, np.nan) for run in self.of(condition)])
+
+    def curves_of(self, condition: str, metric: str = "train_loss") -> NDArray[np.float64]:
+        """A row for each of a condition's runs, which must all have gone on to the end."""
+        return np.array([run.metrics[metric] for run in self.of(condition)])
+
+
+def scene(run: LocalRun) -> RunScene:
+    """A run's rows, units and answers, as arrays."""
+    return RunScene(run.subject)
 
 
 @dataclass(frozen=True)

@@ -44,14 +44,6 @@ def test_it_reads_and_learns(shared, path, rows, columns, missing, data):
     assert result.metrics["train_loss"][-1] < result.metrics["train_loss"][0]
 
 
-def test_a_delay_line_forecasts_sunspots_better_than_the_last_value(shared):
-    file = shared / "data/sunspots/monthly-sunspots.csv"
-    spots = table(file.read_bytes()).named["Sunspots"].values
-    result = train("widrow_hoff", {"dataset": file, "window": 12, "time": "Month"})
-    held = round(0.2 * (2820 - 12))
-    assert result.summary["test_mse"] < ((spots[-held:] - spots[-held - 1 : -1]) ** 2).mean()
-
-
 def test_two_voices_are_told_apart_on_new_takes(shared, tmp_path):
     clips = sorted((shared / "data/spoken-digits").glob("*.wav"))
     for name, takes in (("train", range(5, 12)), ("test", range(5))):

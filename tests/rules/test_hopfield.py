@@ -134,14 +134,11 @@ def test_the_energy_never_rises(learning):
 @pytest.mark.parametrize(
     ("learning", "load", "low", "high"),
     [
-        ("hebb", 0.10, 0.97, 1),
-        ("hebb", 0.14, 0.7, 0.97),
-        ("hebb", 0.18, 0.2, 0.6),
         ("hebb", 0.25, 0, 0.03),
         ("storkey", 0.25, 0.97, 1),
     ],
 )
-def test_capacity_ends_near_0_138_patterns_a_unit(learning, load, low, high):
+def test_storkeys_rule_holds_a_load_at_which_hebbs_has_collapsed(learning, load, low, high):
     kept = []
     for seed in range(3):
         X = signs(round(400 * load), 400, seed)

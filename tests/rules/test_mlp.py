@@ -1,7 +1,5 @@
 """The multilayer perceptron through run specs: textbook examples, defaults and refusals."""
 
-import csv
-
 import numpy as np
 import pytest
 
@@ -80,19 +78,6 @@ def test_the_largest_net_input_wins_among_saturated_outputs():
     result = run(data, {"hidden": [], "loss": "squared"}, epochs=0, initial_weights=weights)
     answer = result.predict([[1]])
     assert (answer["predictions"], answer["outputs"]) == (["b"], [[1, 1, 1]])
-
-
-def test_gorman_and_sejnowskis_sonar_protocol_gives_about_90_percent(shared):
-    def table(name):
-        _, *rows = csv.reader((shared / f"data/sonar/sonar-{name}.csv").read_text().splitlines())
-        return [[float(cell) for cell in row[:-1]] for row in rows], [row[-1] for row in rows]
-
-    (inputs, targets), (unseen, labels) = table("train"), table("test")
-    params = {"hidden": [12], "loss": "squared", "learning_rate": 2.0, "init_range": 0.3}
-    data, params["error_tolerance"] = {"inputs": inputs, "targets": targets}, 0.2
-    runs = [run(data, params, epochs=300, seed=seed) for seed in range(10)]
-    right = [np.array(result.predict(unseen)["predictions"]) == labels for result in runs]
-    assert 0.88 < np.mean(right) < 0.94
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -116,10 +116,3 @@ def test_contradictory_patterns_do_not_breed_units():
 def test_a_network_without_units_predicts_nothing(rule):
     result = run(rule, [[0, 1], [1, 0]], ["a", "b"], epochs=0)
     assert result.predict([[0, 1]])["predictions"] == [None]
-
-
-def test_artmap_finds_the_circle_in_the_square():
-    X = np.random.default_rng(0).random((11_000, 2))
-    inside = np.square(X - 0.5).sum(axis=1) < 0.5 / np.pi
-    result = run("artmap", X[1000:], inside[1000:], epochs=1)
-    assert np.mean(result.predict(X[:1000])["predictions"] == inside[:1000]) > 0.94
