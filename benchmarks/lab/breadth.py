@@ -71,7 +71,7 @@ def features(lab, size):
             ["predict", run.id, "--file", file, "-o", out],
         ),
         "a run's metrics": (get(f"/runs/{long.id}/metrics"), long.metrics, None),
-        "learning curves, as a spec": drawing(long, "curves", "json"),
+        "learning curves, as a spec": drawing(long, "learning_curve", "json"),
         "decision boundary, as a spec": drawing(run, "boundary", "json"),
         "decision boundary, as PNG": drawing(run, "boundary", "png"),
         "arithmetic, in the last epoch": (

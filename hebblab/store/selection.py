@@ -6,7 +6,7 @@ from dataclasses import fields
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Row, select
+from sqlalchemy import Row, bindparam, select
 
 from hebblab.errors import Refusal
 from hebblab.registry import Registry
@@ -28,6 +28,9 @@ _RECORDS = (
 )
 
 
+_SPEC = select(Spec.body).where(Spec.run_id == bindparam("id"))
+
+
 def record(row: Row[*tuple[Any, ...]]) -> Record:
     values = row._asdict()
     del values["number"]
@@ -45,6 +48,7 @@ class Stored:
     ) -> None:
         self._db, self._registry, self._user = db, registry, user
         self._query = _RECORDS.where(*filters.matching(db, user, chosen))
+        self._selected = set[str]()
         self.planned: dict[str, int] = {}
         runs.require_visible(db, user, chosen.ids())
         if chosen.study:
@@ -61,6 +65,7 @@ class Stored:
                 rows = session.connection().execute(self._query.where(Run.number > last)).all()
             if not rows:
                 return
+            self._selected.update(row.id for row in rows)
             yield from map(record, rows)
             last = rows[-1].number
 
@@ -69,11 +74,12 @@ class Stored:
 
     def spec(self, run_id: str) -> dict[str, Any]:
         with self._db.read() as session:
-            return session.execute(select(Spec.body).where(Spec.run_id == run_id)).scalar_one()
+            return dict(session.connection().execute(_SPEC, {"id": run_id}).scalar_one())
 
     def checkpoint(self, run_id: str) -> bytes | None:
         with suppress(Refusal):
-            runs.require_visible(self._db, self._user, [run_id])
+            if run_id not in self._selected:
+                runs.require_visible(self._db, self._user, [run_id])
             return runs.checkpoint(self._db, run_id)
         return None
 

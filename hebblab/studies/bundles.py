@@ -15,7 +15,6 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
 from os import PathLike
 from typing import Any
 
@@ -71,13 +70,14 @@ def _members(selection: Selection) -> Iterator[tuple[str, bytes | None]]:
     about = {"format": FORMAT, "hebblab": hebblab.__version__, "planned": selection.planned}
     yield "bundle.json", strict_json.dumps(about, indent=2)
     datasets, checkpoints = set[str](), set[str]()
+    numbers = {}
     for number, run in enumerate(selection.records()):
-        spec = selection.spec(run.id)
-        yield f"runs/{number}/run.json", strict_json.dumps(asdict(run) | {"spec": spec})
-        for _, metrics in selection.metrics([run.id]):
-            yield f"runs/{number}/metrics.npz", npz(metrics)
+        spec, numbers[run.id] = selection.spec(run.id), number
+        yield f"runs/{number}/run.json", strict_json.dumps(vars(run) | {"spec": spec})
         checkpoints |= {run.id, spec.get("from_run", run.id)}
         datasets |= {*DataSpec.model_construct(**spec["data"]).datasets().values()}
+    for run_id, metrics in selection.metrics(list(numbers)):
+        yield f"runs/{numbers[run_id]}/metrics.npz", npz(metrics)
     for run_id in sorted(checkpoints):
         yield f"checkpoints/{run_id}.npz", selection.checkpoint(run_id)
     for name in sorted(datasets):

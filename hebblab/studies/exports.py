@@ -43,11 +43,11 @@ def exported(
     stem, _, kind = file.partition(".")
     if kind == "zip":
         return bundles.bundled(selection)
+    if file == "curves.csv":
+        return map(str.encode, sheets.curves_csv(selection, guarded=not asked.exact))
     if kind == "csv":
-        rows = (
-            sheets.curve_rows(selection) if stem == "curves" else sheets.run_rows(selection, people)
-        )
-        return (text.encode() for text in csv_text(rows, guarded=not asked.exact))
+        rows = sheets.run_rows(selection, people)
+        return map(str.encode, csv_text(rows, guarded=not asked.exact))
     if stem == "curves":
         return iter([render(figures.curves_figure(mean_curves(selection, asked)), kind)])
     comparison = compare(selection, asked)

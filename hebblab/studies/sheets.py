@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
+from hebblab.spreadsheets import csv_text
 from hebblab.studies.records import Selection
 
 _RUN_FIELDS = (
@@ -37,15 +38,17 @@ def _cell(value: Any) -> Any:
     return value
 
 
-def curve_rows(selection: Selection) -> Iterator[Sequence[Any]]:
+def curves_csv(selection: Selection, *, guarded: bool) -> Iterator[str]:
     """A heading, and a row for each metric of each epoch of each run."""
-    yield ("id", "condition", "seed", "fold", "metric", "epoch", "value")
+    yield from csv_text([("id", "condition", "seed", "fold", "metric", "epoch", "value")])
     records = selection.records()
     while some := {run.id: run for run in islice(records, 100)}:
         for run_id, metrics in selection.metrics(list(some)):
             run = some[run_id]
             for name, values in metrics.items():
-                start = (run.id, run.condition, run.seed, run.fold, name)
+                # There may be millions of rows, so what a curve's rows share is written only once.
+                shared = (run.id, run.condition, run.seed, run.fold, name)
+                start = "".join(csv_text([shared], guarded=guarded))[:-1]
                 for first in range(0, len(values), 10_000):
-                    stretch = values[first : first + 10_000].tolist()
-                    yield from ((*start, *pair) for pair in enumerate(stretch, first + 1))
+                    stretch = enumerate(values[first : first + 10_000].tolist(), first + 1)
+                    yield "".join([f"{start},{epoch},{value!r}\n" for epoch, value in stretch])
