@@ -1,9 +1,11 @@
 """Numba's settings for every kernel, and the cache of compiled code."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast, overload
 
 import numba
+from numba.core.caching import UserProvidedCacheLocator
 from numba.extending import register_jitable
 
 from hebblab.kernels.sources import kernel_folder, source_hash
@@ -22,15 +24,28 @@ _OPTIONS = {
 }
 
 
+class Locator(UserProvidedCacheLocator):  # type: ignore[misc]
+    """The same code has the same cache wherever it is installed."""
+
+    @classmethod
+    def get_suitable_cache_subpath(cls, py_file: str) -> str:
+        return ""
+
+
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It compiles on first use, and is cached on disk."""
     # Numba notices edits only to the function's own file, so the folder's name covers the rest.
-    folder = kernel_folder(source_hash(function.__code__.co_filename))
-    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    folder = kernel_folder(source_hash(function.__code__.co_filename)) / function.__module__
+    config, compiled = numba.config, numba.njit(**_OPTIONS)(function)
+    usual = config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES
+    config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = str(folder), f"{__name__}.Locator"
     try:
-        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
+        # If the folder cannot be written, any other that Numba knows could hold stale code.
+        with suppress(RuntimeError):
+            compiled.enable_caching()
     finally:
-        numba.config.CACHE_DIR = usual
+        config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = usual
+    return cast(F, compiled)
 
 
 @overload
