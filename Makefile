@@ -1,17 +1,21 @@
 # `make serve` starts a lab, and `make test` runs the tests. Each installs what it needs in .venv.
 PYTHON ?= python3
 BIN := .venv/bin
+unexport PYTHONDONTWRITEBYTECODE
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: serve test lint docs
+.PHONY: serve test kernels lint docs
 
 serve: .venv/lab-installed
 	@exec $(BIN)/hebblab serve $(ARGS)
 
-test: .venv/test-installed
-	@# Compile the kernels once, and not in every test process. Many tests wait, so run three at once.
-	$(BIN)/python -P -m hebblab.worker.warming
+# Many tests wait, so three run at once.
+test: kernels
 	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+
+# Compiled once, and not in every test process.
+kernels: .venv/test-installed
+	$(BIN)/python -P -m hebblab.worker.warming
 
 docs: .venv/lab-installed
 	$(BIN)/python -P docs/rules/generate.py
