@@ -15,6 +15,7 @@ from . import openapi, pages, problems
 from .lab import Lab
 from .routes import (
     account,
+    analyses,
     compare,
     datasets,
     entrance,
@@ -25,6 +26,7 @@ from .routes import (
     operating,
     people,
     predicting,
+    probes,
     replaying,
     rules,
     runs,
@@ -40,6 +42,8 @@ _RESOURCES = (
     predicting,
     figures,
     replaying,
+    probes,
+    analyses,
     compare,
     sharing,
     studies,

@@ -102,7 +102,7 @@ def _queue(db: Database) -> Finding:
     if late := [job.run_id for job in held if job.lease < -5]:
         detail = f"the leases of {listing(late)} have run out. The API frees them: is it running?"
         return Finding("queue", False, detail)
-    if orphans := sorted(set(workers.waiting_rules(db)) - served):
+    if orphans := sorted(set(workers.waiting_rules(db)) - served - {""}):
         return Finding("queue", False, f"runs wait for {listing(orphans)}, which no worker has.")
     waiting = sum(person.runs for person in workers.waiting(db))
     return Finding("queue", True, f"{len(held):,} running, {waiting:,} waiting")

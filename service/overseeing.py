@@ -34,5 +34,5 @@ def cancel(doomed: Doomed) -> int:
         raise BadInput("body", "give either `run` or `owner`.")
     here = lab()
     owner = doomed.owner and people.get(here.db, me(), doomed.owner)
-    which = Job.owner_id == owner.id if owner else Job.run_id == doomed.run
+    which = Job.owner_id == owner.id if owner else queue.WORK_ID.in_([doomed.run])
     return queue.cancel(here.db, here.settings.grace_seconds, which)

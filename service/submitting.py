@@ -1,4 +1,4 @@
-"""From a spec to queued runs."""
+"""From a request to queued work."""
 
 import hashlib
 import logging
@@ -10,9 +10,10 @@ from flask import request
 from sqlalchemy.exc import IntegrityError
 
 from hebblab.errors import BadInput, NotFound, Refusal, choices
-from hebblab.store import datasets, enqueuing, groups, runs, studies
+from hebblab.store import analyses, datasets, enqueuing, groups, runs, studies
+from hebblab.store.analyses import Asked
 from hebblab.store.enqueuing import Needed
-from hebblab.store.tables import ID, UNFINISHED, Run, Study, User
+from hebblab.store.tables import ID, UNFINISHED, Analysis, Run, Study, User
 from hebblab.studies.planning import Design
 from hebblab.studies.spec import StudySpec
 from hebblab.training.admission import admit
@@ -43,8 +44,7 @@ class Checker:
     def plan(self, spec: RunSpec, memo: Memo | None = None) -> Plan:
         lab = self.lab
         for field, name in spec.data.datasets().items():
-            if name not in lab.registry.datasets and name not in self._datasets:
-                self._check_dataset(field, name)
+            self.check_dataset(field, name)
         parent = self._parent(spec.from_run) if spec.from_run else None
         plan = plan_run(
             spec, lab.registry, partial(datasets.load, lab.db, lab.registry), parent, memo
@@ -64,7 +64,9 @@ class Checker:
             )
         return studies.Checked(design, templates, self.needed)
 
-    def _check_dataset(self, field: str, name: str) -> None:
+    def check_dataset(self, field: str, name: str) -> None:
+        if name in self.lab.registry.datasets or name in self._datasets:
+            return
         if not ID.fullmatch(name):
             message = f"{name[:200]!r} is not a built-in dataset, nor the id that an upload gives."
             raise BadInput(field, f"{message} {choices(name, self.lab.registry.datasets)}")
@@ -102,10 +104,21 @@ def submit_study(lab: Lab, user: User, spec: StudySpec, key: str | None = None) 
     return _once(lab, user, Study, spec.group, create, key)
 
 
+def submit_analysis(
+    lab: Lab, user: User, check: Callable[[], Asked], key: str | None = None
+) -> str:
+    """Queue the work that `check` returns, having refused what it can. Returns its id."""
+
+    def create(fields: dict[str, Any]) -> str:
+        return analyses.create(lab.db, user, lab.limits(user), check(), fields)
+
+    return _once(lab, user, Analysis, None, create, key)
+
+
 def _once(
     lab: Lab,
     user: User,
-    kind: type[Run | Study],
+    kind: type[Run | Study | Analysis],
     group: str | None,
     create: Callable[[dict[str, Any]], str],
     key: str | None = None,
@@ -117,7 +130,7 @@ def _once(
     digest = key and hashlib.sha256(request.path.encode() + request.get_data()).hexdigest()
     try:
         fields = {"request_key": key, "request_hash": digest}
-        made = create(fields | {"group_id": group_id(lab, user, group)})
+        made = create(fields | ({"group_id": group_id(lab, user, group)} if group else {}))
     except (IntegrityError, Refusal):
         # A repeat is found by failing, so that it costs a first request nothing and cannot race.
         if not (key and (earlier := enqueuing.requested(lab.db, kind, user, key))):

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 
 from hebblab.broker.tickets import Tickets
-from hebblab.store import datasets, queue, workers
+from hebblab.store import analyses, datasets, queue, workers
 from hebblab.store.database import Database, Unavailable, cause
 
 log = logging.getLogger(__name__)
@@ -57,5 +57,6 @@ class Sweeper:
 
     def _tidy(self) -> None:
         datasets.remove_abandoned(self.db)
+        analyses.remove_expired(self.db)
         workers.forget(self.db)
         self.db.reclaim()

@@ -77,6 +77,28 @@ class RunView(WorkView):
     ended: datetime | None
 
 
+class AnalysisView(View):
+    id: str
+    kind: str
+    """Such as `probe` or `replay`."""
+    name: str
+    run: str | None = Field(validation_alias="run_id")
+    study: str | None = Field(validation_alias="study_id")
+    status: Literal["queued", "running", "succeeded", "failed", "cancelled"]
+    waiting_for: str | None = None
+    """What keeps it from starting, if it is more than its turn. Not in lists."""
+    progress: float
+    """The share of the work that has been saved."""
+    error: str | None
+    traceback: str | None
+    stored_bytes: int
+    created: datetime
+    started: datetime | None
+    ended: datetime | None
+    expires: datetime | None
+    """When it is deleted, if it can simply be made again."""
+
+
 class MetricsView(View):
     epoch: list[int]
     metrics: dict[str, list[Number]]
@@ -178,12 +200,15 @@ class WorkerView(View):
 
 class HeldView(View):
     run_id: str
+    """Of the run or the analysis."""
+    kind: str
+    """`train`, or the kind of an analysis."""
     owner: str
     rule: str
     worker: str
     spare: bool
     attempt: int
-    epoch: int
+    epoch: int | None
     seconds: float
 
 

@@ -96,7 +96,7 @@ class Heartbeat:
             self.ending = queue.failure(error, _main_stack(), "time_limit")
 
     def _force(self, ending: dict[str, Any] | None) -> NoReturn:
-        log.warning("run %s: ending its process by force", self.lease.claim.run_id)
+        log.warning("%s: ending its process by force", self.lease.claim)
         if ending:
             with suppress(Lost, *Unavailable):
                 self.lease.end(ending)

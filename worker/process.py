@@ -20,6 +20,7 @@ from hebblab.store.database import Database, Unavailable, cause
 from hebblab.store.lease import Lease, Lost
 
 from . import notes
+from .analysing import analyse
 from .heartbeat import Heartbeat
 from .recording import train
 
@@ -91,7 +92,7 @@ class Process:
             if first and claim.others_wait:
                 self.tickets.ring()
             first = False
-            with self.note.holding(claim.job_id, claim.attempt, claim.run_id), suppress(Lost):
+            with self.note.holding(claim.job_id, claim.attempt, claim.work_id), suppress(Lost):
                 self._work(Lease(self.db, self.seat, claim))
             if time.monotonic() > deadline or me.memory_info().rss > self.retire_bytes:
                 break
@@ -100,16 +101,17 @@ class Process:
     def _work(self, lease: Lease) -> None:
         with Heartbeat(lease, self.settings, self.note, self.folder) as heartbeat:
             try:
-                train(lease, self.registry, heartbeat)
+                do = train if lease.claim.kind == queue.TRAIN else analyse
+                do(lease, self.registry, heartbeat)
             except Lost:
-                log.info("run %s: no longer ours", lease.claim.run_id)
+                log.info("%s: no longer ours", lease.claim)
             except Unavailable as error:
-                log.warning("run %s: could not be stored: %s", lease.claim.run_id, cause(error))
+                log.warning("%s: could not be stored: %s", lease.claim, cause(error))
                 _hand_back(lease, error)
             except Refusal as refusal:
                 lease.end(queue.failure(str(refusal)))
             except (Exception, SystemExit) as error:
-                log.exception("run %s: failed", lease.claim.run_id)
+                log.exception("%s: failed", lease.claim)
                 reason = traceback.format_exception_only(error)[-1].strip()
                 lease.end(queue.failure(reason[:2000], traceback.format_exc()[-20_000:]))
 

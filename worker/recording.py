@@ -28,8 +28,8 @@ def train(lease: Lease, registry: Registry, heartbeat: Heartbeat) -> None:
     """Train until the run ends, or until it must be handed back."""
     began = time.monotonic()
     recorder = Recorder(lease, _picked_up(lease, registry))
-    training, run_id = recorder.training, lease.claim.run_id
-    stay_until = began + min((time.monotonic() - began) / SAVING_SHARE, 2)
+    training, run_id = recorder.training, lease.claim.work_id
+    stay_until = worth_staying_until(began)
     while not (training.ended or heartbeat.ending):
         if heartbeat.lost:
             raise Lost
@@ -47,13 +47,23 @@ def train(lease: Lease, registry: Registry, heartbeat: Heartbeat) -> None:
         metrics.merge(lease.db, run_id)
 
 
+def worth_staying_until(began: float) -> float:
+    """For work that has taken from then until now to pick up."""
+    return began + min((time.monotonic() - began) / SAVING_SHARE, 2)
+
+
+def next_save(began: float) -> float:
+    """For a save that has taken from then until now."""
+    return began + max(SAVE_SECONDS, (time.monotonic() - began) / SAVING_SHARE)
+
+
 def _picked_up(lease: Lease, registry: Registry) -> Training:
     db, claim = lease.db, lease.claim
     spec = RunSpec.model_validate(claim.spec)
     parent = Checkpoint.from_bytes(runs.checkpoint(db, spec.from_run)) if spec.from_run else None
     training = Training(plan_run(spec, registry, partial(datasets.load, db, registry), parent))
     if claim.saved:
-        training.resume(Checkpoint.from_bytes(runs.checkpoint(db, claim.run_id)))
+        training.resume(Checkpoint.from_bytes(runs.checkpoint(db, claim.work_id)))
         if not training.loop.progress.epoch:
             lease.start_over()
     return training
@@ -89,4 +99,4 @@ class Recorder:
         )
         self.saves += 1
         self._unsaved, self._unsaved_bytes = [], 0
-        self._due_at = began + max(SAVE_SECONDS, (time.monotonic() - began) / SAVING_SHARE)
+        self._due_at = next_save(began)

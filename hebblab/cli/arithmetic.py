@@ -7,6 +7,7 @@ import click
 
 import hebblab
 from hebblab.cli.debugging import plugins_option
+from hebblab.cli.following import replaying
 from hebblab.cli.output import json_option, print_json, print_table
 from hebblab.cli.specs import read_spec
 
@@ -32,7 +33,8 @@ def arithmetic(source: str, digits: int, plugins_dir: Path, as_json: bool, **exc
             spec = read_spec(file, (), lambda path, options: {"file": path, **options})
         sheet = hebblab.train(spec, plugins_dir=plugins_dir).arithmetic(**excerpt)
     else:
-        sheet = hebblab.Client().run(source).arithmetic(**excerpt)
+        with replaying(source) as run:
+            sheet = run.arithmetic(**excerpt)
     if as_json:
         return print_json(sheet)
     from hebblab import worksheets

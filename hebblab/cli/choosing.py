@@ -11,6 +11,7 @@ from hebblab.errors import NotFound, Refusal
 
 if TYPE_CHECKING:
     from hebblab.client import Client, Run, Study
+    from hebblab.client.work import Queued
     from hebblab.studies.results import Results
 
 FILTERS = {
@@ -36,13 +37,24 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def work_with(lab: "Client", work_id: str) -> "Run | Study":
     """The run or the study that has this id."""
-    for get in (lab.run, lab.study):
+    work: Run | Study = _first(work_id, "run or study", lab.run, lab.study)
+    return work
+
+
+def queued_with(lab: "Client", work_id: str) -> "Queued":
+    """The run, the study or the analysis that has this id."""
+    work: Queued = _first(work_id, "run, study or analysis", lab.run, lab.study, lab.analysis)
+    return work
+
+
+def _first(work_id: str, kinds: str, *getters: Callable[[str], Any]) -> Any:
+    for get in getters:
         try:
             return get(work_id)
         except Refusal as refusal:
             if refusal.status != NotFound.status:
                 raise
-    raise NotFound(f"You can see no run or study {work_id!r}.")
+    raise NotFound(f"You can see no {kinds} {work_id!r}.")
 
 
 def results_of(ids: tuple[str, ...], options: dict[str, Any]) -> "Results":

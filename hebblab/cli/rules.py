@@ -42,8 +42,13 @@ def _here() -> list[dict[str, Any]]:
 def print_rule(rule: Mapping[str, Any]) -> None:
     click.echo(f"{rule['description']}\n\nTasks: {', '.join(rule['tasks'])}.", nl=False)
     click.echo(f" By default, a run has {rule['epochs']:,} epoch{'s' * (rule['epochs'] > 1)}.\n")
+    print_settings(rule["params"])
+
+
+def print_settings(settings: Mapping[str, Any]) -> None:
+    """From their JSON Schema."""
     rows = [("setting", "default", "")]
-    for setting, schema in rule["params"].get("properties", {}).items():
+    for setting, schema in settings.get("properties", {}).items():
         about = " ".join(schema.get("description", "").split())
         rows.append((setting, schema.get("default"), f"{about} ({'; '.join(allowed(schema))})"))
     print_table(rows, width=600)

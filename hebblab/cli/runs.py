@@ -5,7 +5,8 @@ from typing import IO, Any
 import click
 
 import hebblab
-from hebblab.cli.choosing import filter_options, work_with
+from hebblab.cli.choosing import filter_options, queued_with, work_with
+from hebblab.cli.following import replaying
 from hebblab.cli.output import json_option, print_json, print_table, print_work
 
 one_run = click.argument("run_id", metavar="RUN")
@@ -88,8 +89,8 @@ def label(work_id: str, tags: tuple[str, ...], untag: tuple[str, ...], **texts: 
 @click.option("--epoch", type=int, help="Replay the run, for its weights at the end of this epoch.")
 def weights(run_id: str, output: IO[bytes] | None, epoch: int | None) -> None:
     """Download a run's weights as an .npz file."""
-    run = hebblab.Client().run(run_id)
-    content = run.weights_file(epoch)
+    with replaying(run_id) as run:
+        content = run.weights_file(epoch)
     with output or click.open_file(f"{run_id}.npz", "wb") as file:
         file.write(content)
         click.echo(f"Saved {file.name}.", err=True)
@@ -98,18 +99,18 @@ def weights(run_id: str, output: IO[bytes] | None, epoch: int | None) -> None:
 @click.command()
 @many_works
 def cancel(work_ids: tuple[str, ...]) -> None:
-    """Cancel runs or studies. Their epochs so far are kept."""
+    """Cancel runs, studies or probes. A run's epochs so far are kept."""
     lab = hebblab.Client()
-    for work in [work_with(lab, work_id) for work_id in work_ids]:
+    for work in [queued_with(lab, work_id) for work_id in work_ids]:
         click.echo(f"{work.id} {work.status if work.cancel().done else 'is stopping'}")
 
 
 @click.command()
 @many_works
 def delete(work_ids: tuple[str, ...]) -> None:
-    """Delete runs or studies, with their metrics and weights."""
+    """Delete runs, studies or probes, with all that they stored."""
     lab = hebblab.Client()
-    for work in [work_with(lab, work_id) for work_id in work_ids]:
+    for work in [queued_with(lab, work_id) for work_id in work_ids]:
         work.delete()
         click.echo(f"{work.id} deleted")
 

@@ -67,16 +67,21 @@ def read_spec(
     spec, name = read_value(file), getattr(file, "name", "input")
     if not isinstance(spec, dict):
         raise BadInput(name, "must hold a spec's fields, such as `rule:` and `data:`.")
+    return with_files(changed(spec, changes), Path(name).parent, use)
 
+
+def with_files(
+    spec: dict[str, Any], beside: Path, use: Callable[[Path, dict[str, Any]], Any]
+) -> dict[str, Any]:
     def resolved(value: Any) -> Any:
         options = dict(value) if isinstance(value, dict) else {"file": value}
         given = options.pop("file", None)
         if isinstance(given, str) and (isinstance(value, dict) or "." in given or "/" in given):
-            for folder in (Path(name).parent, Path()):
+            for folder in (beside, Path()):
                 if (path := folder / Path(given).expanduser()).is_file():
                     return use(path, options)
             if isinstance(value, dict):
                 raise BadInput("data", f"there is no file {given!r}. Correct the path.")
         return value
 
-    return dict(each_dataset(changed(spec, changes), resolved))
+    return dict(each_dataset(spec, resolved))

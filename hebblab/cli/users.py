@@ -77,7 +77,7 @@ def queue(run: str | None, owner: str | None, as_json: bool) -> None:
         return print_json(found)
     for part, fields in (
         ("workers", ("name", "slots", "memory_bytes")),
-        ("running", ("run_id", "owner", "rule", "epoch", "seconds", "worker")),
+        ("running", ("run_id", "kind", "owner", "rule", "epoch", "seconds", "worker")),
         ("waiting", ("owner", "runs", "recent_seconds")),
     ):
         click.secho(f"{part.title()}: {len(found[part]) or 'none'}", bold=True)

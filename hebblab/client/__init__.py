@@ -10,8 +10,9 @@ from hebblab.client.connection import Connection, ServerError, path_of
 from hebblab.client.datasets import Datasets
 from hebblab.client.run import Run
 from hebblab.client.study import Chosen, Study
+from hebblab.client.work import Analysis
 
-__all__ = ["Chosen", "Client", "Comparison", "Run", "ServerError", "Study"]
+__all__ = ["Analysis", "Chosen", "Client", "Comparison", "Run", "ServerError", "Study"]
 
 
 def _ids(runs: Iterable[Run | str]) -> str:
@@ -81,6 +82,18 @@ class Client(Accounts, Datasets):
             curve["values"] = [*map(float, curve["values"])]
         compared = [Run(self.connection, fields) for fields in found["runs"]]
         return Comparison(metric, compared, found["differences"], found["curves"], found["notices"])
+
+    def probes(self) -> list[dict[str, Any]]:
+        return list(self.connection.items("/probes"))
+
+    def analysis(self, analysis_id: str) -> Analysis:
+        fields = self.connection.json("GET", path_of("analyses", analysis_id))
+        return Analysis(self.connection, fields)
+
+    def analyses(self, **filters: Any) -> Iterator[Analysis]:
+        """Your probes and far replays, newest first. It takes `run`, `study` and `kind`."""
+        found = self.connection.items("/analyses", **filters)
+        return (Analysis(self.connection, fields) for fields in found)
 
     def rules(self) -> list[dict[str, Any]]:
         return list(self.connection.items("/rules"))

@@ -23,6 +23,15 @@ def send_file(
         return connection.send("POST", path, files={"file": (name, file)}, data=form)
 
 
+def uploading(connection: Connection, spec: Mapping[str, Any]) -> dict[str, Any]:
+    def uploaded(data: Any, options: dict[str, Any]) -> str:
+        form = options | {"reuse": True}
+        targets = form.pop("targets", None)
+        return str(send_file(connection, "/datasets", data, targets, form).json()["id"])
+
+    return sources.with_datasets(spec, uploaded)
+
+
 class Datasets:
     connection: Connection
 
@@ -37,11 +46,7 @@ class Datasets:
 
     def with_uploads(self, spec: Mapping[str, Any]) -> dict[str, Any]:
         """The spec with an id in place of each `Path`, frame, array or `{"file": …}`."""
-
-        def uploaded(data: Any, options: dict[str, Any]) -> str:
-            return str(self.upload(data, **options | {"reuse": True})["id"])
-
-        return sources.with_datasets(spec, uploaded)
+        return uploading(self.connection, spec)
 
     def correct_dataset(self, dataset_id: str, **options: Any) -> dict[str, Any]:
         """Read a dataset's file again with other options, and return the new dataset."""

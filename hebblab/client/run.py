@@ -2,13 +2,13 @@
 
 import io
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
-from hebblab import sources
+from hebblab import sources, strict_json
 from hebblab.client.connection import path_of
 from hebblab.client.datasets import send_file
-from hebblab.client.work import Work
+from hebblab.client.work import Analysis, Work
 from hebblab.drawing import Drawn, Theme
 from hebblab.spreadsheets import Predictions
 
@@ -24,6 +24,8 @@ def _arrays(npz: bytes) -> dict[str, "NDArray[Any]"]:
 
 class Run(Work):
     route = "runs"
+    on_replay: Callable[[Analysis], None] | None = None
+    """Called twice a second while a far replay is waited for."""
 
     def __repr__(self) -> str:
         return f"<Run {self.id}: {self.rule}, {self.status} at epoch {self.epoch}>"
@@ -46,15 +48,21 @@ class Run(Work):
         """The `name` and `title` of each figure, and why it is `unavailable` to you, if it is."""
         return list(self._connection.items(f"{self._path}/figures"))
 
-    def figure(self, name: str, theme: Theme = "light") -> Drawn:
-        """A Vega-Lite spec, which shows itself in a notebook and can `save` itself."""
-        path = self._path + path_of("figures", f"{name}.json")
-        return Drawn(self._connection.json("GET", path, theme=theme))
+    def figure(self, name: str, theme: Theme = "light", epoch: int | None = None) -> Drawn:
+        """A Vega-Lite spec, which shows itself in a notebook and can `save` itself.
+
+        With an `epoch`, it is of the run as it was then, by replaying.
+        """
+        path = path_of("figures", f"{name}.json")
+        return Drawn(strict_json.loads(self._replayed(path, {"theme": theme, "epoch": epoch})))
+
+    def probes(self) -> list[dict[str, Any]]:
+        """The `name` and `title` of each probe, and what the run `lacks` for it, if anything."""
+        return list(self._connection.items(f"{self._path}/probes"))
 
     def weights_file(self, epoch: int | None = None) -> bytes:
         """The weights that are served, or those of an epoch, as the contents of an `.npz` file."""
-        path, query = ("weights", {}) if epoch is None else ("replay/weights", {"epoch": epoch})
-        return self._connection.send("GET", f"{self._path}/{path}", query=query).content
+        return self._replayed("/weights" if epoch is None else "/replay/weights", {"epoch": epoch})
 
     def weights(self) -> dict[str, "NDArray[Any]"]:
         return _arrays(self.weights_file())
@@ -65,8 +73,15 @@ class Run(Work):
 
     def arithmetic(self, **excerpt: Any) -> dict[str, Any]:
         """The working of `count` updates, from update `first` of an `epoch`, by replaying."""
-        sheet: dict[str, Any] = self._connection.json("GET", f"{self._path}/arithmetic", **excerpt)
-        return sheet
+        return dict(strict_json.loads(self._replayed("/arithmetic", excerpt)))
+
+    def _replayed(self, path: str, query: dict[str, Any]) -> bytes:
+        """A lab queues a replay that is far, and answers 202 until it has ended."""
+        while (
+            got := self._connection.send("GET", self._path + path, query=query)
+        ).status_code == 202:
+            Analysis(self._connection, got.json()).wait(progress=self.on_replay)
+        return got.content
 
     def predict(
         self, inputs: Any, params: Mapping[str, Any] | None = None, **options: Any

@@ -1,13 +1,16 @@
-"""What runs and studies on a server have in common, as the client sees them."""
+"""What runs, studies and analyses on a server have in common, as the client sees them."""
 
 import time
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, Self
 
+from hebblab import strict_json
 from hebblab.client.connection import Connection, path_of
+from hebblab.client.datasets import uploading
+from hebblab.reports import Report
 
 
-class Work:
+class Queued:
     """The API's fields are its attributes. They are as they were at the last request."""
 
     route: ClassVar[str]
@@ -49,6 +52,34 @@ class Work:
                 time.sleep(max(0, asked + 0.25 - time.monotonic()))
         return self
 
+    def cancel(self) -> Self:
+        self.fields = self._connection.json("POST", f"{self._path}/cancel")
+        return self
+
+    def delete(self) -> None:
+        self._connection.send("DELETE", self._path)
+
+
+class Analysis(Queued):
+    """Queued work other than training, such as a probe."""
+
+    route = "analyses"
+
+    def __repr__(self) -> str:
+        return f"<Analysis {self.id}: {self.kind} {self.name}, {self.status}>"
+
+    def result(self) -> bytes:
+        """Wait for what it makes. If it fails, this raises its error."""
+        return self._connection.send("GET", f"{self.wait()._path}/result").content
+
+    def report(self) -> Report:
+        """Wait for a probe's tables and figures."""
+        return Report(strict_json.loads(self.result()))
+
+
+class Work(Queued):
+    """A run or a study."""
+
     def share(
         self, groups: Iterable[str] = (), *, everyone: bool = False, datasets: bool = False
     ) -> dict[str, Any]:
@@ -62,9 +93,13 @@ class Work:
         self.fields = self._connection.json("PATCH", self._path, fields)
         return self
 
-    def cancel(self) -> Self:
-        self.fields = self._connection.json("POST", f"{self._path}/cancel")
-        return self
+    def submit_probe(self, name: str, wait: float = 0, **settings: Any) -> Analysis:
+        """Queue a probe. It starts when the run or the study has ended."""
+        spec = {"probe": name, "settings": uploading(self._connection, settings)}
+        return Analysis(
+            self._connection, self._connection.submit(f"{self._path}/probes", spec, wait)
+        )
 
-    def delete(self) -> None:
-        self._connection.send("DELETE", self._path)
+    def probe(self, name: str, **settings: Any) -> Report:
+        """Queue a probe, such as `lesion`, and wait for its tables and figures."""
+        return self.submit_probe(name, 30, **settings).report()

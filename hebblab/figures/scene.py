@@ -27,7 +27,7 @@ from hebblab.plugin import (
 )
 from hebblab.registry import Registry
 from hebblab.training.checkpoint import Checkpoint
-from hebblab.training.loop import Metrics
+from hebblab.training.loop import Metrics, Progress
 from hebblab.training.plan import plan_run
 from hebblab.training.predicting import predicted
 from hebblab.training.replaying import History, Replay
@@ -52,6 +52,19 @@ class Subject:
     find: Callable[[str], Dataset]
     find_new: Callable[[str], Dataset] | None = None
     """Gives the datasets that a probe brings, if `find` does not."""
+
+    def at(self, epoch: int, state: State) -> "Subject":
+        """The run as it was at the end of an earlier epoch, when it had this state."""
+        header = self.checkpoint.header
+        diverged = (header.progress.epoch, header.progress.stop_reason) == (epoch, "diverged")
+        seconds = header.progress.seconds * epoch / max(1, header.progress.epoch)
+        progress = Progress(epoch, seconds, "diverged" if diverged else None)
+        return replace(
+            self,
+            checkpoint=Checkpoint(header.model_copy(update={"progress": progress}), state, {}),
+            metrics=lambda: {name: values[:epoch] for name, values in self.metrics().items()},
+            confusion={},
+        )
 
 
 def datasets_shown(spec: RunSpec) -> list[str]:

@@ -66,15 +66,19 @@ class Unfit(Conflict):
 
 
 def described(name: str) -> dict[str, Any]:
-    probe = PROBES[name]
+    probe = _named(name)
     about = {"name": name, "title": probe.title, "description": probe.settings.__doc__}
     return about | {"settings": probe.settings.model_json_schema()}
 
 
-def parsed(name: str, given: Mapping[str, Any], prefix: str = "") -> Settings:
+def parsed(name: str, given: Mapping[str, Any]) -> Settings:
+    return parse(_named(name).settings, given)
+
+
+def _named(name: str) -> Probe:
     if name not in PROBES:
         raise BadInput("probe", f"there is no {name[:100]!r}. {choices(name, PROBES)}")
-    return parse(PROBES[name].settings, given, prefix)
+    return PROBES[name]
 
 
 def listed(subject: Subject) -> list[dict[str, Any]]:

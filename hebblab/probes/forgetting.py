@@ -33,8 +33,8 @@ def measure(specimen: Specimen, s: Forgetting, journal: Journal) -> Finding:
     if s.singly and plan.data.problem.task == "sequence":
         raise BadInput("singly", "is for patterns, and this run learns sequences. Leave it out.")
     marks = _marks(plan.data.rows["train"] if s.singly else plan.epochs, s.points)
-    scores, diverged = journal.step(
-        "learning", lambda: _Lesson(scorer, s, plan, journal).run(marks)
+    [(scores, diverged)] = journal.each(
+        ["learning"], lambda _: _Lesson(scorer, s, plan, journal).run(marks)
     )
     along = "patterns" if s.singly else "epoch"
     return {

@@ -2,6 +2,7 @@
 
 - The owner of a run, a study or a dataset may do anything with it. A study's runs go with it.
 - Those it is shared with may read it, and use it in their own runs.
+- An analysis, such as a probe, is its owner's alone. It can read only what its owner may.
 - A group's leaders may read and cancel what is submitted to it, and manage its members.
 - An admin manages people, groups and the queue, and reads others' work only as a leader.
 """
@@ -10,7 +11,7 @@ from sqlalchemy import ColumnElement, Select, or_, select, true
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from hebblab.errors import Forbidden
-from hebblab.store.tables import Dataset, Group, Member, Run, Share, Study, User, Work
+from hebblab.store.tables import Analysis, Dataset, Group, Member, Run, Share, Study, User, Work
 
 Owned = Run | Study | Dataset
 
@@ -40,6 +41,10 @@ def ways_to_see(user: User, kind: type[Owned]) -> list[ColumnElement[bool]]:
     if kind is Run:
         ways.append(Run.study_id.in_(select(Share.study_id).where(audience)))
     return ways
+
+
+def visible_analyses(user: User) -> ColumnElement[bool]:
+    return Analysis.owner_id == user.id
 
 
 def visible_groups(user: User) -> ColumnElement[bool]:

@@ -19,7 +19,7 @@ def storing(
 ) -> Iterator[tuple[Session, str]]:
     """Write a piece to a transaction. Yields the last, in which the caller publishes the blob.
 
-    `owner` is a `run_id` or a `dataset_id`.
+    `owner` is a `run_id`, a `dataset_id` or an `analysis_id`.
     """
     blob = new_id()
     with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as file:
@@ -41,7 +41,7 @@ def copy(session: Session, blob: str, path: Path) -> None:
             file.write(session.scalars(piece).one())
 
 
-def load(session: Session, blob: ColumnElement[str | None]) -> bytes:
+def load(session: Session, blob: str | ColumnElement[str | None]) -> bytes:
     """The blob that a subquery names, or nothing. One statement, so no newer blob slips in."""
     pieces = select(Piece.content).where(Piece.blob == blob).order_by(Piece.position)
     return b"".join(session.scalars(pieces))

@@ -11,7 +11,7 @@ from hebblab.settings import Limits
 from hebblab.store import needs, quotas
 from hebblab.store.database import Database
 from hebblab.store.filters import searchable
-from hebblab.store.tables import Dataset, Job, Need, Run, Spec, Study, User, new_id
+from hebblab.store.tables import Analysis, Dataset, Job, Need, Run, Spec, Study, User, new_id
 from hebblab.training.plan import Plan
 
 
@@ -90,7 +90,7 @@ def queue(session: Session, needed: Needed, *which: ColumnElement[bool], priorit
 
 
 def requested(
-    db: Database, kind: type[Run | Study], owner: User, key: str
+    db: Database, kind: type[Run | Study | Analysis], owner: User, key: str
 ) -> tuple[str, str | None] | None:
     """The id and request hash of what the owner submitted with this idempotency key."""
     with db.read() as session:

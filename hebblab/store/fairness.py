@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, bindparam, func, select, update
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy import ColumnElement, Select, bindparam, func, or_, select, update
+from sqlalchemy.orm import InstrumentedAttribute, Session, aliased
 
 from hebblab.settings import Limits
 from hebblab.store.database import now
-from hebblab.store.tables import Job, User
+from hebblab.store.tables import UNFINISHED, Awaited, Job, Run, User
 
 FADING_SECONDS = 600
 """Use counts half after this long."""
@@ -39,6 +39,12 @@ class Held(NamedTuple):
     spare: bool
 
 
+def awaiting(job_id: InstrumentedAttribute[int]) -> ColumnElement[bool]:
+    """The condition that a job awaits a run or a study that has not ended."""
+    own = select(Awaited.job_id).where(Awaited.job_id == job_id, Run.status.in_(UNFINISHED))
+    return or_(*(own.where(key == Awaited.awaited_id).exists() for key in (Run.id, Run.study_id)))
+
+
 def _first_jobs_query() -> Select[int, dict[str, Any], float, int, str, int, bool]:
     # Hop through the index from one owner to the next, so that the queue's length costs nothing.
     job = aliased(Job)
@@ -50,6 +56,7 @@ def _first_jobs_query() -> Select[int, dict[str, Any], float, int, str, int, boo
         select(job.id)
         .where(job.worker.is_(None), job.owner_id == owners.c.id)
         .where(job.rule.in_(bindparam("rules", expanding=True)))
+        .where(or_(job.analysis_id.is_(None), ~awaiting(job.id)))
         .order_by(job.priority, job.id)
         .limit(1)
         .correlate(owners)
@@ -82,7 +89,7 @@ def line(
     Someone who has stored more than their limit is left out until they have made room.
     """
     execute = session.connection().execute
-    firsts = execute(_FIRST_JOBS, {"rules": list(rules)}).all()
+    firsts = execute(_FIRST_JOBS, {"rules": ["", *rules]}).all()
     held = [Held(*row) for row in execute(_HELD)] if firsts else []
     running = Counter(job.owner_id for job in held)
     waiting = [

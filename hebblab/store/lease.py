@@ -2,18 +2,19 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any, Literal
 
 from sqlalchemy import bindparam, case, delete, select, update
 from sqlalchemy.orm import Session
 
-from hebblab.store import blobs, fairness, metrics, queue, quotas
+from hebblab.store import analyses, blobs, fairness, metrics, queue, quotas, waypoints
 from hebblab.store.database import Database, now
 from hebblab.store.filters import searchable
 from hebblab.store.queue import Claim, Seat
 from hebblab.store.tables import Chunk, Job, Piece, Run, Spec, User
+from hebblab.store.waypoints import Waypoint
 from hebblab.training.loop import Metrics
 
 _OURS = Job.id == bindparam("job_id"), Job.attempt == bindparam("ours"), Job.worker.is_not(None)
@@ -30,12 +31,14 @@ _RENEW = (
         seconds=Job.seconds + bindparam("spent"),
     )
 )
-_STORED = select(Run.stored_bytes, Run.spec_bytes, Run.blob).where(Run.id == bindparam("run_id"))
+_STORED = select(Run.stored_bytes, Run.spec_bytes, Run.blob, Run.waypoints).where(
+    Run.id == bindparam("run_id")
+)
 _UPDATE = update(Run).where(Run.id == bindparam("run_id"))
 
 
 class Lost(Exception):
-    """The run was deleted, or its lease ran out and it may now be another process's."""
+    """The work was deleted, or its lease ran out and it may now be another process's."""
 
 
 class Lease:
@@ -76,46 +79,81 @@ class Lease:
         Fields with a `status` end the run.
         """
         claim = self.claim
-        run = {"run_id": claim.run_id}
+        run = {"run_id": claim.work_id}
         self.db.require_room(len(checkpoint) + sum(values.nbytes for values in epochs.values()))
         with blobs.storing(self._transaction, checkpoint, **run) as (session, blob):
             execute = session.connection().execute
-            before, spec_bytes, earlier = execute(_STORED, run).one()
+            before, spec_bytes, earlier, stored = execute(_STORED, run).one()
+            kept = [Waypoint(*one) for one in stored or ()]
+            if "status" not in fields:
+                new = Waypoint(
+                    fields["epoch"], fields.get("train_seconds", 0), blob, len(checkpoint)
+                )
+                if waypoints.due(kept, new) and self._has_room(session):
+                    kept = waypoints.thinned([*kept, new])
+                    fields = fields | {"waypoints": kept}
             if earlier or claim.attempt > 1:
-                execute(delete(Piece).where(Piece.run_id == claim.run_id, Piece.blob != blob))
+                needed = Piece.blob.in_([blob, *(one.blob for one in kept)])
+                execute(delete(Piece).where(Piece.run_id == claim.work_id, ~needed))
             if spec is not None:
-                execute(update(Spec).where(Spec.run_id == claim.run_id).values(body=spec))
+                execute(update(Spec).where(Spec.run_id == claim.work_id).values(body=spec))
                 fields = fields | searchable(spec)
             if epochs:
-                metrics.append(session, claim.run_id, fields["epoch"], epochs)
+                metrics.append(session, claim.work_id, fields["epoch"], epochs)
             size = spec_bytes + len(checkpoint) + 8 * fields["epoch"] * len(epochs)
+            size += sum(one.size for one in kept if one.blob != blob)
             fields = fields | {"blob": blob, "stored_bytes": max(size, before)}
             if "status" in fields:
-                queue.end(session, claim.job_id, claim.run_id, fields)
+                queue.end(session, claim.job_id, fields)
             else:
                 execute(_UPDATE, run | fields)
                 execute(update(Job).where(Job.id == claim.job_id).values(crashes=0))
             quotas.count_bytes(session, claim.owner_id, fields["stored_bytes"] - before)
 
+    def _has_room(self, session: Session) -> bool:
+        """Waypoints only save time, so they never use the second half of anyone's storage."""
+        stored = session.scalar(select(User.stored_bytes).where(User.id == self.claim.owner_id))
+        return (stored or 0) < self.seat.limits.changed(self.claim.limits).storage_bytes / 2
+
+    def save_analysis(self, content: bytes, fields: dict[str, Any]) -> None:
+        """Store a journal or, with a `status` among the fields, the result."""
+        claim = self.claim
+        self.db.require_room(len(content))
+        with blobs.storing(self._transaction, content, analysis_id=claim.work_id) as (
+            session,
+            blob,
+        ):
+            fields = fields | {"blob": blob, "size": len(content)}
+            if "status" in fields:
+                queue.end(session, claim.job_id, fields)
+            else:
+                session.execute(update(Job).where(Job.id == claim.job_id).values(crashes=0))
+                queue.store_analysis(session, claim.work_id, fields)
+
     def start_over(self) -> None:
         """Forget the run's saved epochs."""
-        run_id = self.claim.run_id
+        run_id = self.claim.work_id
         with self._transaction() as session:
-            blank = {"run_id": run_id, "epoch": 0, "blob": None, "summary": {}}
+            blank = {"run_id": run_id, "epoch": 0, "blob": None, "summary": {}, "waypoints": []}
             session.connection().execute(_UPDATE, blank)
             session.execute(delete(Chunk).where(Chunk.run_id == run_id))
 
     def end(self, fields: dict[str, Any]) -> None:
-        """End the run where it was last saved."""
+        """End the work. A run stays as it was last saved."""
         with self._transaction() as session:
-            queue.end(session, self.claim.job_id, self.claim.run_id, fields)
+            queue.end(session, self.claim.job_id, fields)
 
-    def release(self, notice: str | None = None) -> None:
-        """Put the run back in the queue. A notice says why, until its next checkpoint."""
+    def release(self, notice: str | None = None, awaited: Collection[str] = ()) -> None:
+        """Put the job back in the queue, to stay there until these runs or studies have ended.
+
+        A notice tells a run's owner why, until its next checkpoint.
+        """
         with self._transaction() as session:
+            if awaited:
+                analyses.make_wait(session, self.claim.job_id, awaited)
             queue.release(session, session.get_one(Job, self.claim.job_id))
-            if notice:
-                ours = Run.id == self.claim.run_id
+            if notice and self.claim.kind == queue.TRAIN:
+                ours = Run.id == self.claim.work_id
                 notices = session.execute(select(Run.notices).where(ours)).scalar_one()
                 notices = list(dict.fromkeys([*notices, notice]))
                 session.execute(update(Run).where(ours).values(notices=notices))

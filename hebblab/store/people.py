@@ -8,10 +8,10 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from hebblab.errors import BadInput, Conflict, NotFound
-from hebblab.store import access
+from hebblab.store import access, analyses
 from hebblab.store.database import Database
 from hebblab.store.paging import Page, Paging, page
-from hebblab.store.tables import ID, Dataset, Job, Run, Study, Token, User
+from hebblab.store.tables import ID, Analysis, Dataset, Job, Run, Study, Token, User
 
 
 def folded(name: str) -> str:
@@ -46,6 +46,14 @@ def create(db: Database, name: str, *, admin: bool = False) -> User:
 def named(db: Database, name: str) -> User | None:
     with db.read() as session:
         return session.scalar(select(User).where(User.folded_name == folded(name)))
+
+
+def with_id(db: Database, user_id: str) -> User:
+    """For work that is done on someone's behalf."""
+    with db.read() as session:
+        if user := session.get(User, user_id):
+            return user
+    raise NotFound("The account has been erased.")
 
 
 def any_admin(db: Database) -> bool:
@@ -87,14 +95,15 @@ def erase(db: Database, admin: User, who: str) -> None:
         session.execute(delete(Job).where(Job.owner_id == user.id))
         session.get_one(User, user.id).password_hash = None
         session.execute(delete(Token).where(Token.user_id == user.id))
-    for kind, batch in ((Run, 100), (Study, 100), (Dataset, 1)):
-        some = select(kind.id).where(kind.owner_id == user.id).limit(batch)
+    for kind, batch in ((Analysis, 20), (Run, 100), (Study, 100), (Dataset, 1)):
+        theirs = select(kind.id).where(kind.owner_id == user.id).limit(batch)
         while True:
             with db.write() as session:
-                if not session.scalars(
-                    delete(kind).where(kind.id.in_(some)).returning(kind.id)
-                ).all():
+                if not (some := session.scalars(theirs).all()):
                     break
+                if kind is Run or kind is Study:
+                    analyses.delete_those_of(session, kind, some)
+                session.execute(delete(kind).where(kind.id.in_(some)))
     with db.write() as session:
         session.execute(delete(User).where(User.id == user.id))
 

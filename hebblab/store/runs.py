@@ -7,7 +7,7 @@ from sqlalchemy import bindparam, delete, select, update
 from sqlalchemy.orm import Session
 
 from hebblab.errors import Conflict, NotFound
-from hebblab.store import access, blobs, needs, queue, quotas
+from hebblab.store import access, analyses, blobs, needs, queue, quotas
 from hebblab.store.database import Database
 from hebblab.store.tables import UNFINISHED, Job, Run, User
 
@@ -104,6 +104,7 @@ def remove(db: Database, user: User, run_id: str) -> None:
 def delete_all(session: Session, owner: User, run_ids: Sequence[str]) -> None:
     """Delete runs and all that they stored. A worker that holds one finds its lease gone."""
     session.execute(delete(Job).where(Job.run_id.in_(run_ids)))
+    analyses.delete_those_of(session, Run, run_ids)
     sizes = session.scalars(
         delete(Run).where(Run.id.in_(run_ids)).returning(Run.stored_bytes)
     ).all()

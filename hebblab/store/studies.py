@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from hebblab import strict_json
 from hebblab.errors import Conflict, NotFound, TooLarge
 from hebblab.settings import MB, Limits
-from hebblab.store import access, enqueuing, needs, queue, quotas, runs
+from hebblab.store import access, analyses, enqueuing, needs, queue, quotas, runs
 from hebblab.store.database import Database
 from hebblab.store.enqueuing import Needed
 from hebblab.store.paging import Page, Paging, page
@@ -142,6 +142,13 @@ def counts(db: Database, studies: Sequence[Study]) -> dict[str, dict[str, int]]:
     return found
 
 
+def first_runs(db: Database, study: Study) -> Sequence[Run]:
+    """One run of each condition."""
+    firsts = select(func.min(Run.number)).where(Run.study_id == study.id).group_by(Run.condition)
+    with db.read() as session:
+        return session.scalars(select(Run).where(Run.number.in_(firsts)).order_by(Run.number)).all()
+
+
 def unfinished(db: Database, study_id: str) -> bool:
     with db.read() as session:
         return session.connection().scalar(_UNFINISHED.limit(1), {"id": study_id}) is not None
@@ -174,6 +181,7 @@ def remove(db: Database, user: User, study: Study) -> None:
             if some := session.scalars(own.order_by(Run.number.desc()).limit(200)).all():
                 runs.delete_all(session, user, some)
                 continue
+            analyses.delete_those_of(session, Study, [study.id])
             size = session.scalar(
                 delete(Study).filter_by(id=study.id).returning(Study.stored_bytes)
             )

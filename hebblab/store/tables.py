@@ -231,6 +231,8 @@ class Run(Work, Table):
     ended: Mapped[float | None]
     blob: Mapped[str | None]
     """The latest checkpoint, which at the end holds the weights that are served."""
+    waypoints: Mapped[list[list[Any]] | None] = mapped_column(JSON, deferred=True)
+    """The earlier checkpoints that are kept for replays."""
     spec_bytes: Mapped[int]
     loss: Mapped[str]
     error: Mapped[str | None]
@@ -266,8 +268,48 @@ class Spec(Table):
     """The dotted paths that the user wrote. The rest are defaults."""
 
 
+class Analysis(Table):
+    """Queued work other than training, such as a probe. It goes with its run or its study."""
+
+    __tablename__ = "analyses"
+    __table_args__ = (
+        Index(None, "owner_id", "status"),
+        UniqueConstraint("owner_id", "request_key"),
+        {"sqlite_autoincrement": True},
+    )
+
+    number: Mapped[int] = mapped_column(primary_key=True)
+    id: Mapped[str] = mapped_column(unique=True, default=new_id)
+    owner_id: Mapped[str] = _belongs_to("users")
+    run_id: Mapped[str | None] = _belongs_to("runs", index=True)
+    study_id: Mapped[str | None] = _belongs_to("studies", index=True)
+    kind: Mapped[str]
+    name: Mapped[str]
+    request: Mapped[dict[str, Any]] = mapped_column(deferred=True)
+    request_key: Mapped[str | None]
+    request_hash: Mapped[str | None]
+    status: Mapped[str] = mapped_column(default="queued")
+    stop_reason: Mapped[str | None]
+    progress: Mapped[float] = mapped_column(default=0)
+    created: Mapped[Created]
+    started: Mapped[float | None]
+    ended: Mapped[float | None]
+    expires: Mapped[float | None] = mapped_column(index=True)
+    error: Mapped[str | None]
+    error_status: Mapped[int | None]
+    """The HTTP status, if the error is a refusal."""
+    traceback: Mapped[str | None]
+    blob: Mapped[str | None]
+    """Its journal or, once it has succeeded, its result."""
+    media_type: Mapped[str | None]
+    request_bytes: Mapped[int]
+    stored_bytes: Mapped[int]
+
+    owner: Mapped[User] = relationship(lazy="joined", innerjoin=True, viewonly=True)
+
+
 class Job(Table):
-    """Work that has not ended. It waits while `worker` is empty."""
+    """A run or an analysis that has not ended. It waits while `worker` is empty."""
 
     __tablename__ = "jobs"
     __table_args__ = (
@@ -290,9 +332,11 @@ class Job(Table):
 
     id: Mapped[int] = mapped_column(primary_key=True)
     kind: Mapped[str] = mapped_column(default="train")
-    run_id: Mapped[str] = _belongs_to("runs", index=True)
+    run_id: Mapped[str | None] = _belongs_to("runs", index=True)
+    analysis_id: Mapped[str | None] = _belongs_to("analyses", index=True)
     owner_id: Mapped[str]
     rule: Mapped[str]
+    """The rule that its worker must have. If this is blank, any worker will do."""
     priority: Mapped[int] = mapped_column(default=0)
     """Among one person's jobs the lowest goes first: 0 for a single run, 1 for one of many."""
     worker: Mapped[str | None]
@@ -313,6 +357,15 @@ class Need(Table):
 
     job_id: Mapped[int] = _belongs_to("jobs", primary_key=True)
     needed_id: Mapped[str] = mapped_column(primary_key=True, index=True)
+
+
+class Awaited(Table):
+    """A run or a study that must end before a job is taken."""
+
+    __tablename__ = "awaited"
+
+    job_id: Mapped[int] = _belongs_to("jobs", primary_key=True)
+    awaited_id: Mapped[str] = mapped_column(primary_key=True)
 
 
 class Process(Table):
@@ -341,7 +394,7 @@ class Secret(Table):
 
 
 class Piece(Table):
-    """Part of a blob. Each belongs to a run or a dataset, and goes when that does."""
+    """Part of a blob. Each belongs to a run, a dataset or an analysis, and goes when that does."""
 
     __tablename__ = "pieces"
 
@@ -349,6 +402,7 @@ class Piece(Table):
     position: Mapped[int] = mapped_column(primary_key=True)
     run_id: Mapped[str | None] = _belongs_to("runs", index=True)
     dataset_id: Mapped[str | None] = _belongs_to("datasets", index=True)
+    analysis_id: Mapped[str | None] = _belongs_to("analyses", index=True)
     content: Mapped[bytes]
 
 

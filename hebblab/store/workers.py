@@ -9,6 +9,7 @@ from sqlalchemy import Row, delete, func, select
 
 from hebblab.store import fairness
 from hebblab.store.database import Database, now
+from hebblab.store.queue import WORK_ID
 from hebblab.store.tables import Job, Process, Run, Status, User
 
 ANNOUNCE_SECONDS = 5
@@ -61,10 +62,11 @@ def live(db: Database) -> list[Worker]:
 def running(db: Database) -> Sequence[Row[*tuple[Any, ...]]]:
     """The jobs that workers hold."""
     held = (
-        select(Job.run_id, User.name.label("owner"), Job.rule, Job.worker, Job.spare)
-        .add_columns(Job.attempt, Job.seconds, Run.epoch, (Job.lease_ends - now()).label("lease"))
-        .join_from(Job, Run)
-        .join_from(Run, User)
+        select(WORK_ID.label("run_id"), Job.kind, User.name.label("owner"), Job.rule, Job.worker)
+        .add_columns(Job.spare, Job.attempt, Job.seconds, Run.epoch)
+        .add_columns((Job.lease_ends - now()).label("lease"))
+        .join_from(Job, User, User.id == Job.owner_id)
+        .outerjoin_from(Job, Run, Run.id == Job.run_id)
         .where(Job.worker.is_not(None))
         .order_by(Job.worker)
     )

@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
-from threadpoolctl import threadpool_limits
 
 from hebblab.errors import BadInput, Conflict, TooLarge
+from hebblab.journal import Journal
 from hebblab.plugin import AnyRule, Epoch, State, Update
 from hebblab.training.plan import Plan
-from hebblab.training.replaying import History, Replay
+from hebblab.training.replaying import History, Replay, require_epoch
+from hebblab.training.threads import one_thread
 from hebblab.validation import Input
 
 MOST_VALUES = 2_000_000
@@ -36,23 +37,31 @@ class Excerpt(Input):
 
 
 def arithmetic(
-    plan: Plan, history: History, excerpt: Excerpt, seconds: float = math.inf
+    plan: Plan,
+    history: History,
+    excerpt: Excerpt,
+    seconds: float = math.inf,
+    journal: Journal | None = None,
 ) -> dict[str, Any]:
     """The `updates` of an excerpt, and the `weights` before the first of them."""
-    if plan.rule.presentation is None:
-        raise Conflict(
-            f"With these settings {plan.spec.rule} does not learn a pattern at a time, so there "
-            "are no such updates to show. Its weights at any epoch can still be replayed."
-        )
-    history.require(excerpt.epoch)
-    with threadpool_limits(1), np.errstate(all="ignore"):
+    require_updates(plan)
+    require_epoch(excerpt.epoch, len(history.losses))
+    with one_thread(), np.errstate(all="ignore"):
         replay, sheet = Replay(plan, history, seconds), _Sheet(plan, excerpt)
-        replay.train_to(excerpt.epoch - 1)
+        replay.reach(excerpt.epoch - 1, journal)
         for number in range(excerpt.epoch, len(history.losses) + 1):
             _work_through(replay, Epoch(number - 1, plan.epochs, plan.seed), sheet)
             if sheet.full:
                 break
     return {"weights": sheet.first_weights, "updates": sheet.updates}
+
+
+def require_updates(plan: Plan) -> None:
+    if plan.rule.presentation is None:
+        raise Conflict(
+            f"With these settings {plan.spec.rule} does not learn a pattern at a time, so there "
+            "are no such updates to show. Its weights at any epoch can still be replayed."
+        )
 
 
 def _work_through(replay: Replay, epoch: Epoch, sheet: "_Sheet") -> None:

@@ -27,7 +27,7 @@ from hebblab.training.checkpoint import Checkpoint
 from hebblab.training.loop import Metrics, joined
 from hebblab.training.plan import Memo, Plan, plan_run
 from hebblab.training.predicting import Question, answer, answer_file
-from hebblab.training.replaying import History, weights_at
+from hebblab.training.replaying import History, state_at
 from hebblab.training.run import Training
 from hebblab.training.spec import RunSpec
 from hebblab.training.threads import one_thread
@@ -108,7 +108,15 @@ class Result(Trained):
 
     def weights_at(self, epoch: int) -> State:
         """The weights at the end of an epoch, by replaying. With 0, the initial ones."""
-        return weights_at(self.plan, self._history, epoch)
+        state = state_at(self.plan, self._history, epoch)
+        return {name: state[name] for name in self.plan.rule.weights}
+
+    def figure(self, name: str, theme: Theme = "light", epoch: int | None = None) -> Drawn:
+        """A Vega-Lite spec. With an `epoch`, it is of the run as it was then, by replaying."""
+        if epoch is None:
+            return super().figure(name, theme)
+        earlier = self.subject.at(epoch, state_at(self.plan, self._history, epoch))
+        return catalogue.drawn(earlier, name, theme)
 
     @property
     def _history(self) -> History:

@@ -157,6 +157,7 @@ def upgrade() -> None:
         sa.Column("started", sa.Double()),
         sa.Column("ended", sa.Double()),
         sa.Column("blob", sa.Text()),
+        sa.Column("waypoints", sa.JSON()),
         sa.Column("spec_bytes", WHOLE, nullable=False),
         sa.Column("loss", sa.Text(), nullable=False),
         sa.Column("error", sa.Text()),
@@ -195,6 +196,50 @@ def upgrade() -> None:
     op.create_index("runs_study_id_number_ix", "runs", ["study_id", "number"])
     op.create_index("runs_study_id_status_ix", "runs", ["study_id", "status"])
     op.create_table(
+        "analyses",
+        sa.Column("number", WHOLE, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("owner_id", sa.Text(), nullable=False),
+        sa.Column("run_id", sa.Text()),
+        sa.Column("study_id", sa.Text()),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("request", sa.JSON(), nullable=False),
+        sa.Column("request_key", sa.Text()),
+        sa.Column("request_hash", sa.Text()),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("stop_reason", sa.Text()),
+        sa.Column("progress", sa.Double(), nullable=False),
+        sa.Column("created", sa.Double(), nullable=False),
+        sa.Column("started", sa.Double()),
+        sa.Column("ended", sa.Double()),
+        sa.Column("expires", sa.Double()),
+        sa.Column("error", sa.Text()),
+        sa.Column("error_status", WHOLE),
+        sa.Column("traceback", sa.Text()),
+        sa.Column("blob", sa.Text()),
+        sa.Column("media_type", sa.Text()),
+        sa.Column("request_bytes", WHOLE, nullable=False),
+        sa.Column("stored_bytes", WHOLE, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["owner_id"], ["users.id"], name="analyses_owner_id_fk", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name="analyses_run_id_fk", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["study_id"], ["studies.id"], name="analyses_study_id_fk", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("number", name="analyses_pk"),
+        sa.UniqueConstraint("id", name="analyses_id_uq"),
+        sa.UniqueConstraint("owner_id", "request_key", name="analyses_owner_id_request_key_uq"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("analyses_expires_ix", "analyses", ["expires"])
+    op.create_index("analyses_owner_id_status_ix", "analyses", ["owner_id", "status"])
+    op.create_index("analyses_run_id_ix", "analyses", ["run_id"])
+    op.create_index("analyses_study_id_ix", "analyses", ["study_id"])
+    op.create_table(
         "chunks",
         sa.Column("run_id", sa.Text(), nullable=False),
         sa.Column("last_epoch", WHOLE, nullable=False),
@@ -205,57 +250,6 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("run_id", "last_epoch", name="chunks_pk"),
     )
-    op.create_table(
-        "jobs",
-        sa.Column("id", WHOLE, nullable=False),
-        sa.Column("kind", sa.Text(), nullable=False),
-        sa.Column("run_id", sa.Text(), nullable=False),
-        sa.Column("owner_id", sa.Text(), nullable=False),
-        sa.Column("rule", sa.Text(), nullable=False),
-        sa.Column("priority", WHOLE, nullable=False),
-        sa.Column("worker", sa.Text()),
-        sa.Column("spare", sa.Boolean(), nullable=False),
-        sa.Column("attempt", WHOLE, nullable=False),
-        sa.Column("crashes", WHOLE, nullable=False),
-        sa.Column("seconds", sa.Double(), nullable=False),
-        sa.Column("lease_ends", sa.Double(), nullable=False),
-        sa.Column("cancelled", sa.Boolean(), nullable=False),
-        sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name="jobs_run_id_fk", ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("id", name="jobs_pk"),
-        sqlite_autoincrement=True,
-    )
-    op.create_index(
-        "jobs_held_ix",
-        "jobs",
-        ["worker"],
-        sqlite_where=sa.text("worker IS NOT NULL"),
-        postgresql_where=sa.text("worker IS NOT NULL"),
-    )
-    op.create_index("jobs_run_id_ix", "jobs", ["run_id"])
-    op.create_index(
-        "jobs_waiting_ix",
-        "jobs",
-        ["owner_id", "priority", "id"],
-        sqlite_where=sa.text("worker IS NULL"),
-        postgresql_where=sa.text("worker IS NULL"),
-    )
-    op.create_table(
-        "pieces",
-        sa.Column("blob", sa.Text(), nullable=False),
-        sa.Column("position", WHOLE, nullable=False),
-        sa.Column("run_id", sa.Text()),
-        sa.Column("dataset_id", sa.Text()),
-        sa.Column("content", sa.LargeBinary(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["dataset_id"], ["datasets.id"], name="pieces_dataset_id_fk", ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(
-            ["run_id"], ["runs.id"], name="pieces_run_id_fk", ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("blob", "position", name="pieces_pk"),
-    )
-    op.create_index("pieces_dataset_id_ix", "pieces", ["dataset_id"])
-    op.create_index("pieces_run_id_ix", "pieces", ["run_id"])
     op.create_table(
         "scores",
         sa.Column("run_number", WHOLE, nullable=False),
@@ -301,6 +295,76 @@ def upgrade() -> None:
             ["run_id"], ["runs.id"], name="specs_run_id_fk", ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("run_id", name="specs_pk"),
+    )
+    op.create_table(
+        "jobs",
+        sa.Column("id", WHOLE, nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("run_id", sa.Text()),
+        sa.Column("analysis_id", sa.Text()),
+        sa.Column("owner_id", sa.Text(), nullable=False),
+        sa.Column("rule", sa.Text(), nullable=False),
+        sa.Column("priority", WHOLE, nullable=False),
+        sa.Column("worker", sa.Text()),
+        sa.Column("spare", sa.Boolean(), nullable=False),
+        sa.Column("attempt", WHOLE, nullable=False),
+        sa.Column("crashes", WHOLE, nullable=False),
+        sa.Column("seconds", sa.Double(), nullable=False),
+        sa.Column("lease_ends", sa.Double(), nullable=False),
+        sa.Column("cancelled", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["analysis_id"], ["analyses.id"], name="jobs_analysis_id_fk", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name="jobs_run_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="jobs_pk"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("jobs_analysis_id_ix", "jobs", ["analysis_id"])
+    op.create_index(
+        "jobs_held_ix",
+        "jobs",
+        ["worker"],
+        sqlite_where=sa.text("worker IS NOT NULL"),
+        postgresql_where=sa.text("worker IS NOT NULL"),
+    )
+    op.create_index("jobs_run_id_ix", "jobs", ["run_id"])
+    op.create_index(
+        "jobs_waiting_ix",
+        "jobs",
+        ["owner_id", "priority", "id"],
+        sqlite_where=sa.text("worker IS NULL"),
+        postgresql_where=sa.text("worker IS NULL"),
+    )
+    op.create_table(
+        "pieces",
+        sa.Column("blob", sa.Text(), nullable=False),
+        sa.Column("position", WHOLE, nullable=False),
+        sa.Column("run_id", sa.Text()),
+        sa.Column("dataset_id", sa.Text()),
+        sa.Column("analysis_id", sa.Text()),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["analysis_id"], ["analyses.id"], name="pieces_analysis_id_fk", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["dataset_id"], ["datasets.id"], name="pieces_dataset_id_fk", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name="pieces_run_id_fk", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("blob", "position", name="pieces_pk"),
+    )
+    op.create_index("pieces_analysis_id_ix", "pieces", ["analysis_id"])
+    op.create_index("pieces_dataset_id_ix", "pieces", ["dataset_id"])
+    op.create_index("pieces_run_id_ix", "pieces", ["run_id"])
+    op.create_table(
+        "awaited",
+        sa.Column("job_id", WHOLE, nullable=False),
+        sa.Column("awaited_id", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["job_id"], ["jobs.id"], name="awaited_job_id_fk", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("job_id", "awaited_id", name="awaited_pk"),
     )
     op.create_table(
         "needs",

@@ -1,18 +1,19 @@
 """A run's figures."""
 
 from flask import Response, jsonify
+from pydantic import Field
 
 from hebblab import drawing
-from hebblab.errors import NotFound
-from hebblab.figures.scene import datasets_shown
-from hebblab.store import datasets, runs
-from hebblab.training.spec import RunSpec
-from hebblab.validation import Input
+from hebblab.analyses.replays import Wanted
+from hebblab.store import runs
 
-from .. import illustrating
+from .. import errands, probing
 from ..auth import guarded_routes, me
 from ..lab import lab
 from ..views import Items, View
+from .analyses import Look
+from .replaying import queued_if_far, replayed
+from .runs import Waiting
 
 routes = guarded_routes("figures")
 
@@ -30,50 +31,32 @@ class FigureList(Items[FigureView]):
     pass
 
 
-class Look(Input):
-    theme: drawing.Theme = "light"
+class Sitting(Look, Waiting):
+    epoch: int | None = Field(default=None, ge=0, le=10**9)
+    """Replay the run, and draw it as it was at the end of this epoch."""
 
 
 @routes.get("/runs/<run_id>/figures")
 @routes.output(FigureList)
 def list_figures(run_id: str) -> Response:
     """List a run's figures. It has none until it has saved weights."""
-    run = _stored(run_id)
-    found = lab().pool.call(me().id, illustrating.listed, run)
-    items = [one | {"unavailable": run.withheld if one["rows"] else None} for one in found]
+    withheld = probing.withheld(lab(), me(), [runs.get(lab().db, me(), run_id)])
+    found = errands.send(lab(), me(), errands.figures_of, run_id)
+    items = [one | {"unavailable": withheld if one["rows"] else None} for one in found]
     return jsonify({"items": items, "next": None})
 
 
 @routes.get("/runs/<run_id>/figures/<figure>")
-@routes.input(Look, location="query", arg_name="look")
+@routes.input(Sitting, location="query", arg_name="look")
 @routes.output({}, content_type="*/*")
-def get_figure(run_id: str, figure: str, look: Look) -> Response:
+@queued_if_far
+def get_figure(run_id: str, figure: str, look: Sitting) -> Response:
     """Get a figure's Vega-Lite spec or, with `.svg`, `.png` or `.pdf` after its name, a picture."""
-    run, (name, dot, _) = _stored(run_id), figure.partition(".")
+    runs.require_visible(lab().db, me(), [run_id])
+    name, dot, _ = figure.partition(".")
     kind = drawing.kind_of(figure, "figure") if dot else "json"
-    content = lab().pool.call(me().id, illustrating.rendered, run, name, kind, look.theme)
+    if look.epoch is not None:
+        then = Wanted(run=run_id, epoch=look.epoch, figure=name, file_kind=kind, theme=look.theme)
+        return replayed(then, look.wait)
+    content = errands.send(lab(), me(), errands.figure, run_id, name, kind, look.theme)
     return Response(content, mimetype=drawing.MEDIA_TYPES[kind])
-
-
-def _stored(run_id: str) -> illustrating.Stored:
-    here, withheld = lab(), None
-    run = runs.get(here.db, me(), run_id)
-    spec = RunSpec.model_validate(run.spec.body)
-    for name in datasets_shown(spec):
-        try:
-            if name not in here.registry.datasets:
-                datasets.get(here.db, me(), name)
-        except NotFound:
-            withheld = (
-                f"This figure shows rows of the dataset {name}, which has been deleted or is not "
-                "shared with you. Ask its owner, or choose a figure that shows no rows."
-            )
-    return illustrating.Stored(
-        here.settings.database_url,
-        here.settings.plugins_dir,
-        run.id,
-        run.spec.body,
-        run.loss or "",
-        runs.confusion(here.db, run),
-        withheld,
-    )

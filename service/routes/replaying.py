@@ -6,21 +6,24 @@ from apiflask.schemas import FileSchema
 from flask import Response
 from pydantic import Field
 
-from hebblab.store import runs
+from hebblab.analyses.replays import Wanted
+from hebblab.store.tables import Analysis
 from hebblab.training.arithmetic import Excerpt
-from hebblab.training.spec import RunSpec
-from hebblab.validation import Input
 
 from .. import replaying
 from ..auth import guarded_routes, me
 from ..lab import lab
-from ..submitting import Checker
 from ..views import View
+from .analyses import answer
+from .runs import Waiting
 
 routes = guarded_routes("replaying")
 
-_SHARE = 0.9
-"""Of the pool's time. A replay that gives up by itself can say why, and keeps its process."""
+_QUEUED: dict[str, Any] = {
+    "description": "The replay is far, and so was queued. Ask again, with `wait`.",
+    "content": {"application/json": {"schema": {"$ref": "#/components/schemas/AnalysisView"}}},
+}
+queued_if_far = routes.doc(responses={202: _QUEUED})
 
 
 class UpdateView(View):
@@ -37,44 +40,46 @@ class ArithmeticView(View):
     updates: list[UpdateView]
 
 
-class Moment(Input):
+class AwaitedExcerpt(Excerpt, Waiting):
+    pass
+
+
+class Moment(Waiting):
     epoch: int = Field(ge=0, le=10**9)
     """The epoch at whose end the weights are taken. With 0, they are the initial ones."""
 
 
 @routes.get("/runs/<run_id>/arithmetic")
-@routes.input(Excerpt, location="query", arg_name="excerpt")
+@routes.input(AwaitedExcerpt, location="query", arg_name="asked")
 @routes.output(ArithmeticView)
-def get_arithmetic(run_id: str, excerpt: Excerpt) -> Response:
+@queued_if_far
+def get_arithmetic(run_id: str, asked: AwaitedExcerpt) -> Response:
     """Replay a run, and get the working of a stretch of its updates.
 
     You must be able to read the run's datasets, and any run that it continues.
     """
-    sheet = lab().pool.call(me().id, replaying.arithmetic_json, _stored(run_id), excerpt)
-    return Response(sheet, mimetype="application/json")
+    excerpt = Excerpt(**asked.model_dump(exclude={"wait"}))
+    return replayed(Wanted(run=run_id, epoch=excerpt.epoch, excerpt=excerpt), asked.wait)
 
 
 @routes.get("/runs/<run_id>/replay/weights")
 @routes.input(Moment, location="query", arg_name="moment")
 @routes.output(FileSchema(), content_type="application/octet-stream")
+@queued_if_far
 def get_earlier_weights(run_id: str, moment: Moment) -> Response:
     """Replay a run, and download its weights at an epoch, as an `.npz` of named arrays.
 
     You must be able to read the run's datasets, and any run that it continues.
     """
-    weights = lab().pool.call(me().id, replaying.weights_npz, _stored(run_id), moment.epoch)
-    headers = {"Content-Disposition": f'attachment; filename="{run_id}-{moment.epoch}.npz"'}
-    return Response(weights, mimetype="application/octet-stream", headers=headers)
+    response = replayed(Wanted(run=run_id, epoch=moment.epoch), moment.wait)
+    if response.status_code == 200:
+        file = f"{run_id}-{moment.epoch}.npz"
+        response.headers["Content-Disposition"] = f'attachment; filename="{file}"'
+    return response
 
 
-def _stored(run_id: str) -> replaying.Stored:
-    here, settings = lab(), lab().settings
-    run = runs.get(here.db, me(), run_id)
-    spec = RunSpec.model_validate(run.spec.body)
-    # Even weights alone need this: early ones can be rows, as a prototype's are.
-    Checker(here, me()).plan(spec)
-    where, seconds = (
-        (settings.database_url, settings.plugins_dir),
-        _SHARE * settings.predict_seconds,
-    )
-    return replaying.Stored(*where, run.id, spec, run.provenance, seconds)
+def replayed(wanted: Wanted, wait: float) -> Response:
+    found = replaying.replayed(lab(), me(), wanted, wait)
+    if isinstance(found, Analysis):
+        return answer(found, 202)
+    return Response(found.content, mimetype=found.media_type)

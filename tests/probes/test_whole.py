@@ -78,7 +78,7 @@ def test_a_probe_that_is_interrupted_at_every_step_finds_the_same(name):
     run, settings = hebblab.train(spec), catalogue.parsed(name, quick(name, spec))
     report, shares = interrupted(lambda j: catalogue.probed(run.subject, name, settings, j))
     assert report == run.probe(name, **quick(name, spec))
-    assert shares
+    assert max(shares) >= 0.5
     assert shares == sorted(shares)
     for figure in report["figures"]:
         assert report.exported(f"{figure}.svg", "dark").startswith(b"<svg")

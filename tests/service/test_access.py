@@ -43,6 +43,7 @@ RUN_ROUTES = {
     "GET /runs/{run_id}/figures": (READERS.get, None),
     "GET /runs/{run_id}/figures/{figure}": (READERS.get, None),
     "GET /runs/{run_id}/weights": (READERS.get, None),
+    "GET /runs/{run_id}/probes": (READERS.get, None),
     "POST /runs/{run_id}/predict": (READERS.get, ROWS),
     "POST /runs/{run_id}/predict/file": (READERS.get, {"file": ("new.csv", "1,2\n")}),
     "GET /compare?runs={run_id}": (READERS.get, None),
@@ -57,10 +58,24 @@ RUN_ROUTES = {
     "PUT /runs/{run_id}/sharing": (owner_alone, {}),
     "DELETE /runs/{run_id}": (owner_alone, None),
 }
-REPLAY_ROUTES = dict.fromkeys(
-    ["GET /runs/{run_id}/arithmetic?count=1", "GET /runs/{run_id}/replay/weights?epoch=1"]
-)
+NOISE = {"probe": "noise", "settings": {"levels": [1], "repeats": 1}}
+ROW_ROUTES = {
+    "GET /runs/{run_id}/arithmetic?count=1": None,
+    "GET /runs/{run_id}/replay/weights?epoch=1": None,
+    "GET /runs/{run_id}/figures/weights?epoch=1": None,
+    "POST /runs/{run_id}/probes?wait=60": NOISE,
+    "POST /studies/{study_id}/probes?wait=60": NOISE,
+}
 """These need the run's dataset too."""
+ANALYSIS_ROUTES = dict.fromkeys(
+    [
+        "GET /analyses/{analysis_id}",
+        "GET /analyses/{analysis_id}/result",
+        "GET /analyses/{analysis_id}/export/{file}",
+        "POST /analyses/{analysis_id}/cancel",
+        "DELETE /analyses/{analysis_id}",
+    ]
+)
 STUDY_ROUTES = {
     "GET /studies/{study_id}": (READERS.get, None),
     "GET /studies/{study_id}/comparison": (READERS.get, None),
@@ -84,6 +99,8 @@ DATASET_ROUTES = {
 OTHER_ROUTES = {
     "GET /rules": (ANYONE, None),
     "GET /rules/{name}": (ANYONE, None),
+    "GET /probes": (ANYONE, None),
+    "GET /analyses": (ANYONE, None),
     "GET /runs": (ANYONE, None),
     "POST /runs": (ANYONE, scripted(0)),
     "GET /studies": (ANYONE, None),
@@ -156,8 +173,13 @@ def test_the_tables_cover_every_route(lab):
     paths = lab.http_as(None).get("/openapi.json").json()["paths"]
     routes = {f"{m.upper()} {p.removeprefix('/api/v1')}" for p in paths for m in paths[p]}
     walked = {
-        route.split("?")[0]
-        for route in RUN_ROUTES | REPLAY_ROUTES | STUDY_ROUTES | DATASET_ROUTES | OTHER_ROUTES
+        route.split("?")[0].replace("figures/weights", "figures/{figure}")
+        for route in RUN_ROUTES
+        | ROW_ROUTES
+        | ANALYSIS_ROUTES
+        | STUDY_ROUTES
+        | DATASET_ROUTES
+        | OTHER_ROUTES
     }
     assert routes == walked | OPEN_ROUTES
 
@@ -179,15 +201,30 @@ def test_who_may_do_what_with_a_run(cast, state):
             run.share(**audience(cast, state))
 
 
-def test_a_replay_needs_both_the_run_and_its_dataset(cast):
+def test_replays_and_probes_need_both_the_run_and_its_dataset(cast):
     dataset = small_dataset(cast.owner)
-    run = cast.owner.train({"rule": "perceptron", "data": {"dataset": dataset}, "epochs": 1})
+    base = {"rule": "perceptron", "data": {"dataset": dataset}, "epochs": 1}
+    study = cast.owner.submit_study({"base": base}).wait(60)
+    ids = {"study_id": study.id, "run_id": study.runs[0].id}
     for of_run, of_data in ("everyone", "private"), ("private", "everyone"), ("everyone", "group"):
-        run.share(**audience(cast, of_run))
+        study.share(**audience(cast, of_run))
         cast.owner.share_dataset(dataset, **audience(cast, of_data))
         narrower = of_run if of_data == "everyone" else of_data
-        for route in REPLAY_ROUTES:
-            assert answers(cast, route, None, run_id=run.id) == READERS[narrower], route
+        for route, body in ROW_ROUTES.items():
+            assert answers(cast, route, body, **ids) == READERS[narrower], route
+
+
+def test_an_analysis_is_its_owners_alone_and_so_are_the_data_that_it_brings(cast):
+    dataset, common = small_dataset(cast.owner), small_dataset(cast.owner)
+    run = cast.owner.train(scripted() | {"data": {"dataset": common}, "group": cast.group["id"]})
+    run.share(everyone=True, datasets=True)
+    forgetting = {"probe": "forgetting", "settings": {"data": {"dataset": dataset}}}
+    assert answers(cast, f"POST /runs/{run.id}/probes?wait=60", forgetting) == READERS["private"]
+    [analysis] = cast.owner.analyses()
+    assert listed(cast, "/analyses", analysis.wait(60).id) == READERS["private"]
+    for route in ANALYSIS_ROUTES:
+        found = answers(cast, route, None, analysis_id=analysis.id, file="forgetting.csv")
+        assert found == READERS["private"], route
 
 
 @pytest.mark.parametrize("state", READERS)

@@ -69,7 +69,7 @@ def test_claims_made_at_once_are_shared_by_person(db):
     with ThreadPoolExecutor(6) as pool:
         claims = list(pool.map(lambda _: queue.claim(db, SEAT), range(6)))
     assert sorted(Counter(claim.owner_id for claim in claims).values()) == [2, 2, 2]
-    assert len({claim.run_id for claim in claims}) == 6
+    assert len({claim.work_id for claim in claims}) == 6
 
 
 def test_less_recent_use_goes_first_and_old_use_fades(db, ann, bob):
@@ -77,10 +77,10 @@ def test_less_recent_use_goes_first_and_old_use_fades(db, ann, bob):
     used(db, ann, 100)
     used(db, bob, 50)
     lease = held(db)
-    assert lease.claim.run_id == of_bob
+    assert lease.claim.work_id == of_bob
     lease.end(queue.CANCELLED)
     change(db, User, User.id == ann.id, used_at=User.used_at - 3600)
-    assert held(db).claim.run_id == of_ann
+    assert held(db).claim.work_id == of_ann
 
 
 def test_ones_own_single_run_goes_ahead_of_ones_own_study(db, ann):
@@ -90,7 +90,7 @@ def test_ones_own_single_run_goes_ahead_of_ones_own_study(db, ann):
     assert of_the_study.news() is None
     (single,) = queued(db, ann)
     assert of_the_study.news() == "give_way"
-    assert held(db).claim.run_id == single
+    assert held(db).claim.work_id == single
 
 
 def test_a_run_gives_way_only_to_a_better_claim(db, ann, bob):
@@ -113,14 +113,14 @@ def test_the_spare_process_serves_only_people_with_nothing_running(db, ann, bob)
     assert queue.claim(db, seat) is None
     (of_bob,) = queued(db, bob)
     spare = held(db, seat).claim
-    assert (spare.run_id, spare.spare) == (of_bob, True)
+    assert (spare.work_id, spare.spare) == (of_bob, True)
 
 
 def test_a_run_reaches_only_a_worker_that_has_its_rule(db, ann):
     (rare,), (usual,) = queued(db, ann, rule="rare"), queued(db, ann)
-    assert held(db).claim.run_id == usual
+    assert held(db).claim.work_id == usual
     assert queue.claim(db, SEAT) is None
-    assert held(db, replace(SEAT, rules=["rare"])).claim.run_id == rare
+    assert held(db, replace(SEAT, rules=["rare"])).claim.work_id == rare
 
 
 def test_places_foretell_the_order_of_claims(db, ann, bob):
@@ -129,7 +129,7 @@ def test_places_foretell_the_order_of_claims(db, ann, bob):
         places = {
             run_id: fairness.place(session, run_id, SEAT.rules, SEAT.limits) for run_id in ids
         }
-    assert [places[held(db).claim.run_id] for _ in ids] == list(range(1, 11))
+    assert [places[held(db).claim.work_id] for _ in ids] == list(range(1, 11))
 
 
 def test_a_late_writer_writes_nothing(db, ann):

@@ -9,7 +9,7 @@ import pytest
 import hebblab
 from hebblab.errors import BadInput, Conflict, TooLarge
 from hebblab.registry import installed
-from hebblab.training.replaying import History, weights_at
+from hebblab.training.replaying import History, state_at
 from support.learning import FUNCTIONS, worked_example
 
 
@@ -297,8 +297,8 @@ def test_a_replay_with_another_loss_refuses_and_names_the_cause(run):
 
 def test_a_replay_gives_up_at_its_time_limit(run):
     history = History(run.metrics["train_loss"], run.provenance)
-    with pytest.raises(TooLarge, match="on your own machine"):
-        weights_at(run.plan, history, 5, seconds=0)
+    with pytest.raises(TooLarge, match="would take over 0 s"):
+        state_at(run.plan, history, 5, seconds=0)
 
 
 @pytest.mark.parametrize(

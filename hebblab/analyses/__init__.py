@@ -1,0 +1,1 @@
+"""The kinds of queued work other than training. `kinds.py` lists them."""

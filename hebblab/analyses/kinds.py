@@ -1,0 +1,6 @@
+"""The function that does each kind of analysis."""
+
+from hebblab.analyses import probes, replays
+from hebblab.analyses.orders import Kind
+
+KINDS: dict[str, Kind] = {probes.KIND: probes.probe, replays.KIND: replays.replay}
