@@ -124,7 +124,8 @@ def claim(db: Database, seat: Seat) -> Claim | None:
                 table, work = table_of(job.kind), {"work_id": job.work_id}
                 execute(_START[table], work)
                 fields: list[Any] = [*job, *execute(_ORDERS[table], work).one()]
-                return Claim(*[*fields, execute(_ANY_WAITING).first() is not None])
+                fields.append(execute(_ANY_WAITING).first() is not None)
+                return Claim(*fields)
     return None
 
 

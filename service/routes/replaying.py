@@ -23,7 +23,7 @@ _QUEUED: dict[str, Any] = {
     "description": "The replay is far, and so was queued. Ask again, with `wait`.",
     "content": {"application/json": {"schema": {"$ref": "#/components/schemas/AnalysisView"}}},
 }
-queued_if_far = routes.doc(responses={202: _QUEUED})
+queued_if_far = routes.doc(responses=dict[Any, Any]({202: _QUEUED}))
 
 
 class UpdateView(View):
