@@ -44,7 +44,8 @@ def _rows(text: str) -> _Rows:
     separator = max(",;\t", key=text.count)
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
     try:
-        return [(reader.line_num, cells) for cells in reader if "".join(cells).strip()]
+        # A row with no letter or digit is blank, or a ruled line.
+        return [(reader.line_num, cells) for cells in reader if _key("".join(cells))]
     except csv.Error as error:
         raise BadInput("file", f"row {reader.line_num} cannot be read: {error}.") from None
 

@@ -15,6 +15,7 @@ NAMES = ["007", "Zoë Ås", "bo@example.org"]
     "text",
     [
         "007\nZoë Ås\nbo@example.org",
+        "```\n007\nZoë Ås\n---\nbo@example.org\n```\n",
         "Student\r\n 007 \r\n\r\nZoë  Ås\r\nbo@example.org\r\n",
         "Username,\r007,\rZoë Ås,\rbo@example.org,\r",
         'Name,User name\n"Bond, J",007\nZ,Zoë Ås\nB,bo@example.org\n',
