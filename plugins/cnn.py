@@ -87,7 +87,6 @@ class Cnn(Descending[CnnParams, Patterns]):
         if self.rate_for_each_weight:
             self.choose(optimizer="sgd", momentum=0.0)
         self.choose(optimizer="adam", momentum=0.9, **self.transfers.chosen)
-        self.momentum = self.params.momentum or 0.0
 
     def suit(self, sizes: Sizes) -> None:
         self.choose(shape=list(sizes.picture or [isqrt(sizes.inputs)] * 2))
@@ -136,7 +135,7 @@ class Cnn(Descending[CnnParams, Patterns]):
 
     def state_bytes(self, inputs: int, outputs: int, patterns: int) -> int:
         layout = Layout(self._stages(outputs))
-        copies = 3 * (1 + len(self._memories)) + 2 + self.adapting_copies
+        copies = 3 * (1 + len(self.memories)) + 2 + self.adapting_copies
         return 4 * (copies * layout.size + sum(layout.rooms) + 12 * patterns)
 
     def start(self, data: Patterns, rng: np.random.Generator) -> State:
@@ -155,13 +154,13 @@ class Cnn(Descending[CnnParams, Patterns]):
             # A filter with a large bias starts out blind to a picture that is mostly blank.
             blank = self.params.init_range is None and k <= len(self.params.filters)
             state[f"W{k}"], state[f"b{k}"] = W.reshape(shapes[f"W{k}"]), b * (not blank)
-        return state | {n + m: np.zeros_like(w) for m in self._memories for n, w in state.items()}
+        return self.with_memories(state)
 
     def descend(
         self, state: State, data: Patterns, course: descent.Course, count: int
     ) -> NDArray[np.float64]:
         p, (layout, net) = self.params, self._network(state)
-        memories = [layout.pack(state, suffix) for suffix in self._memories]
+        memories = [layout.pack(state, suffix) for suffix in self.memories]
         velocity = memories[0] if memories else algebra.padded_zeros(layout.size)
         lesson = backprop.Lesson(
             algebra.read_only(data.inputs),
@@ -174,7 +173,7 @@ class Cnn(Descending[CnnParams, Patterns]):
         memory = backprop.Memory(velocity, memories[1] if memories[1:] else velocity[:0])
         batch = descent.patterns_in_batch(p.batch_size or 1, len(data))
         convolving.train(net, memory, lesson, batch, algebra.padded_zeros(layout.size))
-        for packed, suffix in zip([net.weights, *memories], ["", *self._memories], strict=True):
+        for packed, suffix in zip([net.weights, *memories], ["", *self.memories], strict=True):
             layout.unpack(packed, state, suffix)
         return lesson.losses
 
@@ -214,10 +213,6 @@ class Cnn(Descending[CnnParams, Patterns]):
     def _picture(self) -> tuple[int, int, int]:
         rows, columns, channels = [*(self.params.shape or [1, 1]), 1][:3]
         return rows, columns, channels
-
-    @property
-    def _memories(self) -> tuple[str, ...]:
-        return descent.memories(self.params.optimizer, self.momentum)
 
     def _stages(self, outputs: int) -> list[Stage]:
         p, shape, stages = self.params, self._picture, list[Stage]()

@@ -37,14 +37,10 @@ class AdaptingParams(descent.DescentParams):
     (this − 1) × `learning_rate`."""
     rate_down: float = Field(0.5, gt=0, lt=1)
     """The factor by which an adapting rate is lowered."""
-
-
-class BoldParams(AdaptingParams):
-    adaptation: Literal["none", "bold_driver"] = "none"
-    """`bold_driver` raises the rate after an epoch that lowers the loss. After one that raises the
-    loss, it undoes the epoch and lowers the rate."""
-    rate_up: float | None = Field(None, ge=1, le=10)
-    """The factor by which the bold driver raises the rate: by default 1.1."""
+    momentum: float | None = Field(None, ge=0, lt=1)
+    """The share of the last change that is made again: 0 by default. For Adam it is β₁, or 0.9."""
+    adapt_momentum: bool = False
+    """Under a bold driver, momentum falls and rises with the rate, up to the value given."""
 
 
 P = TypeVar("P", bound=AdaptingParams)
@@ -57,11 +53,14 @@ class Descending(Rule[P, D]):
     """A subclass defines `descend`. With no option on, that is given many epochs at a time."""
 
     prunable = True
-    momentum = 0.0
-    adapts_momentum = False
 
     def __init__(self, params: P, problem: Problem) -> None:
         super().__init__(params, problem)
+        if params.adapt_momentum and not (
+            params.adaptation == "bold_driver" and params.momentum and self.optimizer == "sgd"
+        ):
+            needs = "adaptation 'bold_driver', a momentum, and any optimizer to be 'sgd'"
+            raise BadInput("params.adapt_momentum", f"needs {needs}. Set those, or leave it out.")
         if params.adaptation == "none":
             return
         self.choose(schedule="constant", rate_up=1.2 if params.adaptation == "rprop" else 1.1)
@@ -76,7 +75,29 @@ class Descending(Rule[P, D]):
             if given.get("batch_size", "all") != "all":
                 fault = f"{params.adaptation} updates once an epoch."
                 raise BadInput("params.batch_size", f"{fault} Give 'all', or leave it out.")
-            self.params = self.params.model_copy(update={"batch_size": "all"})
+            if hasattr(params, "batch_size"):
+                self.params = self.params.model_copy(update={"batch_size": "all"})
+
+    @property
+    def momentum(self) -> float:
+        return self.params.momentum or 0.0
+
+    @property
+    def optimizer(self) -> str | None:
+        return getattr(self.params, "optimizer", "sgd")
+
+    @property
+    def memories(self) -> tuple[str, ...]:
+        """The suffixes of the arrays that the optimiser keeps for each array of weights."""
+        if self.optimizer == "adam":
+            return "_mean", "_square"
+        return ("_change",) if self.momentum else ()
+
+    def with_memories(self, weights: State) -> State:
+        """The first state, given the first weights."""
+        return weights | {
+            n + m: np.zeros_like(w) for m in self.memories for n, w in weights.items()
+        }
 
     @property
     def rate_for_each_weight(self) -> bool:
@@ -124,7 +145,7 @@ class Descending(Rule[P, D]):
         kept = self._drive(state, before, learning, data)
         loss = loss if kept else self.loss(learning, data) or 0.0
         metrics = {"train_loss": loss, "learning_rate": course.rate, "undone": float(not kept)}
-        return metrics | ({"momentum": course.momentum} if self.adapts_momentum else {})
+        return metrics | ({"momentum": course.momentum} if p.adapt_momentum else {})
 
     def downhill(self, state: State, data: D, course: Course) -> tuple[float, State]:
         """The loss of data that make one update, and minus its gradient.
@@ -193,8 +214,8 @@ class Descending(Rule[P, D]):
             for name, array in before.items():
                 # The last change led uphill, and momentum would make it again.
                 after[name][...] = 0 if name.endswith("_change") else array
-        shares = state.get("driven", np.ones(2))
-        state["driven"] = adapting.bold_driver(shares, old, new, self._pace, self.adapts_momentum)
+        shares, both = state.get("driven", np.ones(2)), self.params.adapt_momentum
+        state["driven"] = adapting.bold_driver(shares, old, new, self._pace, both)
         return kept
 
     def _descended(self, state: State, data: D) -> float:

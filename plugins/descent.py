@@ -55,13 +55,6 @@ def patterns_in_batch(batch_size: BatchSize, patterns: int) -> int:
     return patterns if batch_size == "all" else min(batch_size, patterns)
 
 
-def memories(optimizer: str | None, momentum: float | None) -> tuple[str, ...]:
-    """The suffixes of the arrays that an optimiser keeps for each array of weights."""
-    if optimizer == "adam":
-        return "_mean", "_square"
-    return ("_change",) if momentum else ()
-
-
 def squared_lengths(rows: Floats) -> NDArray[np.float64]:
     """‖x‖² for each row."""
     return np.asarray(np.einsum("pi,pi->p", rows, rows, dtype=np.float64))

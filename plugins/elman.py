@@ -24,7 +24,7 @@ from hebblab.plugin import (
 )
 
 from . import descent, recurrent
-from .descending import BoldParams, Descending
+from .descending import AdaptingParams, Descending
 from .transfers import TransferParams, Transfers
 
 _WEIGHTS = {
@@ -36,7 +36,7 @@ _WEIGHTS = {
 }
 
 
-class ElmanParams(BoldParams, TransferParams):
+class ElmanParams(AdaptingParams, TransferParams):
     activation: activations.UnitName = "tanh"
     """The hidden units' transfer function."""
     hidden: int = Field(32, ge=1, le=10_000)
@@ -58,8 +58,11 @@ class Elman(Descending[ElmanParams, Sequences]):
     unit on, and the output unit with the largest net input is the prediction.
 
     Windows do not overlap, and since their losses are summed, a longer one needs a lower rate.
-    Weight decay λ multiplies the matrices by 1 − rate × λ for each step. Symbols get `softmax`
-    outputs and `cross_entropy`, and vectors get `linear` and `squared`, as in `mlp`.
+    Weight decay λ multiplies the matrices by 1 − rate × λ for each step, and momentum repeats a
+    share of the last window's change. With a rate for each weight, the windows' gradients are
+    averaged over the epoch's steps. Those methods trust the gradient, so give them a long `bptt`.
+    Symbols get `softmax` outputs and `cross_entropy`, and vectors get `linear` and `squared`, as in
+    `mlp`.
     """
 
     name = "elman"
@@ -71,7 +74,7 @@ class Elman(Descending[ElmanParams, Sequences]):
     def __init__(self, params: ElmanParams, problem: Problem) -> None:
         super().__init__(params, problem)
         self.transfers = Transfers(params, problem)
-        self.choose(**self.transfers.chosen)
+        self.choose(momentum=0.0, **self.transfers.chosen)
 
     @property
     def coding(self) -> Coding:
@@ -93,7 +96,7 @@ class Elman(Descending[ElmanParams, Sequences]):
         width = algebra.width(self.params.hidden) + algebra.width(outputs)
         window = 3 * (min(self.params.bptt, patterns) + 1) * width
         weights = super().state_bytes(inputs, algebra.width(outputs), patterns) // 4
-        return (4 + self.adapting_copies) * weights + 4 * window
+        return (4 + 3 * len(self.memories) + self.adapting_copies) * weights + 4 * window
 
     def start(self, data: Sequences, rng: np.random.Generator) -> State:
         self.transfers.check_targets(data.targets)
@@ -104,10 +107,33 @@ class Elman(Descending[ElmanParams, Sequences]):
         W_in, b_hidden = self.transfers.first_layer(rng, hidden, inputs, square, inputs=rows)
         W_context, _ = self.transfers.first_layer(rng, hidden, hidden, 4.0 * hidden)
         W_out, b_out = self.transfers.first_layer(rng, outputs, hidden, targets=data.targets)
-        return dict(zip(_WEIGHTS, (W_in, W_context, b_hidden, W_out, b_out), strict=True))
+        arrays = W_in, W_context, b_hidden, W_out, b_out
+        return self.with_memories(dict(zip(_WEIGHTS, arrays, strict=True)))
 
     def descend(
         self, state: State, data: Sequences, course: descent.Course, count: int
+    ) -> NDArray[np.float64]:
+        changes = [state[f"{name}_change"] for name in _WEIGHTS if course.momentum]
+        return self._learn(state, changes, data, course, count)
+
+    def downhill(
+        self, state: State, data: Sequences, course: descent.Course
+    ) -> tuple[float, State]:
+        """The windows' changes are added up, and not made."""
+        sums = {name: np.zeros_like(state[name]) for name in _WEIGHTS}
+        adding = course._replace(rate=1 / len(data), weight_decay=0.0, momentum=1.0, shuffle=False)
+        loss = float(self._learn(state, [*sums.values()], data, adding, 1)[0])
+        for name in ("W_in", "W_context", "W_out"):
+            sums[name] -= course.weight_decay * state[name]
+        return loss, sums
+
+    def _learn(
+        self,
+        state: State,
+        changes: list[Floats],
+        data: Sequences,
+        course: descent.Course,
+        count: int,
     ) -> NDArray[np.float64]:
         lesson = recurrent.Lesson(
             _stream(data.inputs),
@@ -117,15 +143,21 @@ class Elman(Descending[ElmanParams, Sequences]):
             course,
             np.empty(count),
         )
-        learn = recurrent.by_step if self.params.bptt == 1 else recurrent.by_window
-        with algebra.working_copies(*(state[name].T for name in _WEIGHTS)) as weights:
+        arrays = [*(state[name] for name in _WEIGHTS), *changes]
+        with algebra.working_copies(*(array.T for array in arrays)) as copies:
+            net = self._network(copies[: len(_WEIGHTS)], state.get("context"))
             steps = _steps(state, min(self.params.bptt, len(data)))
-            learn(self._network(weights, state.get("context")), steps, lesson)
+            if self.params.bptt == 1 and not changes:
+                recurrent.by_step(net, steps, lesson)
+            else:
+                recurrent.by_window(net, self._network(copies[-len(_WEIGHTS) :]), steps, lesson)
         return lesson.losses
 
     @property
     def presentation(self) -> Literal["shuffled", "given"] | None:
-        return None if self.params.bptt > 1 else "shuffled" if self.params.shuffle else "given"
+        if self.params.bptt > 1 or self.rate_for_each_weight:
+            return None
+        return "shuffled" if self.params.shuffle else "given"
 
     def singles(
         self, state: State, data: Sequences, epoch: Epoch
@@ -193,7 +225,7 @@ class Elman(Descending[ElmanParams, Sequences]):
             rate = min(4.0, max(0.4, 20 / steps**0.5)) / (load * max(1.0, window / 8) ** 0.5)
         else:
             rate = 2 * self.transfers.steepest_rate / (load * window)
-        return float(f"{rate:.2g}")
+        return float(f"{rate * (1 - self.momentum):.2g}")
 
     def _rest(self, units: int) -> Floats:
         return activations.evaluate(self.transfers.hidden, np.zeros(units))

@@ -34,10 +34,6 @@ class MlpParams(rehearsal.RehearsalParams, growing.GrowingParams, AdaptingParams
     """The patterns in each update: 1, a larger number, or `all`. A batch uses the mean gradient."""
     optimizer: Literal["sgd", "adam"] = "sgd"
     """Plain gradient descent, or Adam."""
-    momentum: float | None = Field(None, ge=0, lt=1)
-    """The share of the last change that is made again: 0 by default. For Adam it is β₁, or 0.9."""
-    adapt_momentum: bool = False
-    """Under a bold driver, momentum falls and rises with the rate, up to the value given."""
 
 
 class Mlp(Descending[MlpParams, Patterns]):
@@ -79,8 +75,9 @@ class Mlp(Descending[MlpParams, Patterns]):
         super().__init__(params, problem)
         self.transfers = Transfers(params, problem)
         self.choose(momentum=0.9 if params.optimizer == "adam" else 0.0, **self.transfers.chosen)
-        self.momentum, self.adapts_momentum = self.params.momentum or 0.0, params.adapt_momentum
-        _check(params)
+        if params.grow_until is not None and not params.hidden:
+            remedy = "Give its most units, such as [16]."
+            raise BadInput("params.hidden", f"has no layer to grow. {remedy}")
 
     @property
     def coding(self) -> Coding:
@@ -103,7 +100,7 @@ class Mlp(Descending[MlpParams, Patterns]):
 
     def state_bytes(self, inputs: int, outputs: int, patterns: int) -> int:
         sizes = [inputs, *self.params.hidden, outputs]
-        p, copies = self.params, 3 * (1 + len(self._memories)) + 2 + self.adapting_copies
+        p, copies = self.params, 3 * (1 + len(self.memories)) + 2 + self.adapting_copies
         rehearsed = p.pseudo_items and 3 * p.pseudo_items + (2 * p.pseudo_each + 1) * patterns
         chunk = 3 * (layered.CHUNK + 16) * sum(map(algebra.width, sizes))
         return 4 * (
@@ -128,7 +125,7 @@ class Mlp(Descending[MlpParams, Patterns]):
             state[f"W{k}"], state[f"b{k}"] = layer
         if self.params.grow_until is not None:
             state[f"W{len(sizes) - 1}"][:, 1:] = 0
-        return state | {n + m: np.zeros_like(w) for m in self._memories for n, w in state.items()}
+        return self.with_memories(state)
 
     def descend(
         self, state: State, data: Patterns, course: descent.Course, count: int
@@ -136,7 +133,7 @@ class Mlp(Descending[MlpParams, Patterns]):
         """A state of weights alone, with none of the optimiser's memories, takes plain steps."""
         p, (layout, net) = self.params, self._network(state)
         inputs, hidden = data.inputs.shape[1], len(state["b1"])
-        suffixes = [suffix for suffix in self._memories if f"W1{suffix}" in state]
+        suffixes = [suffix for suffix in self.memories if f"W1{suffix}" in state]
         memories = [layout.pack(state, suffix) for suffix in suffixes]
         velocity = memories[0] if memories else algebra.padded_zeros(layout.size)
         lesson = backprop.Lesson(
@@ -233,10 +230,6 @@ class Mlp(Descending[MlpParams, Patterns]):
         rate = self.params.learning_rate
         return f"Lower the learning rate ({rate:g}){momentum}, or scale the inputs and targets."
 
-    @property
-    def _memories(self) -> tuple[str, ...]:
-        return descent.memories(self.params.optimizer, self.params.momentum)
-
     def _usual_rate(self, sizes: list[int], squares: NDArray[np.float64]) -> float:
         """A rate for layers of these sizes, and patterns with these squared lengths."""
         p, patterns = self.params, len(squares)
@@ -252,7 +245,7 @@ class Mlp(Descending[MlpParams, Patterns]):
             rate = min(rate, batch * max(0.05 / sizes[0] ** 2, 0.1 / patterns))
         else:
             rate *= min(batch, 16) ** 0.5
-        return float(f"{rate * (1 - (p.momentum or 0.0)):.2g}")
+        return float(f"{rate * (1 - self.momentum):.2g}")
 
     def _network(self, state: State) -> tuple[layered.Layout, layered.Network]:
         above = [len(state[f"b{k}"]) for k in range(1, len(self.params.hidden) + 2)]
@@ -271,17 +264,6 @@ class Mlp(Descending[MlpParams, Patterns]):
         activity = layout.activity(min(len(inputs), layered.CHUNK))
         given = algebra.read_only(inputs), algebra.read_only(targets)
         return layered.respond(net, activity, *given, self.transfers.loss, outputs, winners)
-
-
-def _check(p: MlpParams) -> None:
-    """Refuse options that do not go together."""
-    if p.adapt_momentum and not (
-        p.adaptation == "bold_driver" and p.momentum and p.optimizer == "sgd"
-    ):
-        needs = "adaptation 'bold_driver', optimizer 'sgd' and a momentum"
-        raise BadInput("params.adapt_momentum", f"needs {needs}. Set those, or leave it out.")
-    if p.grow_until is not None and not p.hidden:
-        raise BadInput("params.hidden", "has no layer to grow. Give its most units, such as [16].")
 
 
 @hookimpl

@@ -139,8 +139,12 @@ def by_step(net: Network, steps: Steps, lesson: Lesson) -> None:
 
 
 @kernel
-def by_window(net: Network, steps: Steps, lesson: Lesson) -> None:
-    """Backpropagation through time: learn from the summed loss of each window of steps."""
+def by_window(net: Network, changed: Network, steps: Steps, lesson: Lesson) -> None:
+    """Backpropagation through time: learn from the summed loss of each window of steps.
+
+    `changed` is the network itself or, with momentum, holds its last change. With a momentum of 1,
+    the changes are only added up there.
+    """
     size = len(steps.nets)
     for epoch in range(len(lesson.losses)):
         step, loss = descent.begin_epoch(lesson.course, epoch, lesson.order), 0.0
@@ -148,14 +152,20 @@ def by_window(net: Network, steps: Steps, lesson: Lesson) -> None:
             algebra.copy(steps.states[0], net.rest)
             for first in range(lesson.starts[s], lesson.starts[s + 1], size):
                 count = min(size, lesson.starts[s + 1] - first)
-                loss += _learn_window(net, steps, lesson, step, first, count)
+                loss += _learn_window(net, changed, steps, lesson, step, first, count)
                 algebra.copy(steps.states[0], steps.states[count])
         lesson.losses[epoch] = loss / lesson.starts[-1]
 
 
 @primitive(inline=True)
 def _learn_window(
-    net: Network, steps: Steps, lesson: Lesson, step: algebra.Step, first: int, count: int
+    net: Network,
+    changed: Network,
+    steps: Steps,
+    lesson: Lesson,
+    step: algebra.Step,
+    first: int,
+    count: int,
 ) -> float:
     hidden_shape, output_shape = (count, len(net.b_hidden)), (count, len(net.b_out))
     states = algebra.window(steps.states, (1, 0), hidden_shape)
@@ -179,16 +189,32 @@ def _learn_window(
             algebra.add_scaled(deltas[i], 1.0, later)
         activations.times_slope(net.hidden, steps.nets[i], states[i], deltas[i])
 
-    keep = (1.0 - step.decay) ** count
-    if step.decay:
-        algebra.scale(net.W_in, keep)
+    left = (1.0 - step.decay) ** count
+    keep = step.momentum if step.momentum else left
+    if keep != 1:
+        algebra.scale(changed.W_in, keep)
+    if step.momentum:
+        algebra.scale(changed.b_hidden, keep)
+        algebra.scale(changed.b_out, keep)
     for i in range(count):
-        _learn_drive(net, lesson, first + i, step.rate, steps, i)
+        _learn_drive(changed, lesson, first + i, step.rate, steps, i)
     algebra.scale(deltas, step.rate)
     algebra.scale(output_deltas, step.rate)
-    algebra.matmul(net.W_context, keep, steps.states, deltas, count, True, False)
-    algebra.matmul(net.W_out, keep, states, output_deltas, count, True, False)
+    algebra.matmul(changed.W_context, keep, steps.states, deltas, count, True, False)
+    algebra.matmul(changed.W_out, keep, states, output_deltas, count, True, False)
+    if 0 < step.momentum < 1:
+        _change(net.W_in, changed.W_in, 1.0 - left)
+        _change(net.W_context, changed.W_context, 1.0 - left)
+        _change(net.W_out, changed.W_out, 1.0 - left)
+        _change(net.b_hidden, changed.b_hidden, 0.0)
+        _change(net.b_out, changed.b_out, 0.0)
     return loss
+
+
+@primitive(inline=True)
+def _change(w: Floats, change: Floats, decay: float) -> None:
+    """change −= decay w, and then w += change."""
+    algebra.momentum_step(w, change, algebra.Step(0.0, decay, 1.0), change, 1)
 
 
 @kernel

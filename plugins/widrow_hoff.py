@@ -15,6 +15,7 @@ from hebblab.plugin import (
     algebra,
     hookimpl,
     kernel,
+    primitive,
 )
 
 from . import descent, first_weights, single_layer, widrow_hoff_figures
@@ -47,8 +48,9 @@ class WidrowHoff(Descending[WidrowHoffParams, Patterns]):
     rate is half of the first, or a tenth of the second.
 
     The summary has that `largest_stable_rate`, for the scaled inputs. Normalising makes every ‖x‖
-    1, and weight decay adds to the divisor. A run with a higher rate gets a notice. For whole
-    batches it will diverge. For smaller ones the bound is cautious, and it may not.
+    1, and weight decay adds to the divisor. Momentum μ adds μ times the last change, and multiplies
+    the bound by 1 + μ for whole batches, or else by 1 − μ. A run with a higher rate gets a notice.
+    For whole batches it will diverge. For smaller ones the bound is cautious, and it may not.
     """
 
     name = "widrow_hoff"
@@ -59,7 +61,7 @@ class WidrowHoff(Descending[WidrowHoffParams, Patterns]):
     def __init__(self, params: WidrowHoffParams, problem: Problem) -> None:
         super().__init__(params, problem)
         first_weights.check(params)
-        self.choose(schedule="constant")
+        self.choose(schedule="constant", momentum=0.0)
 
     @property
     def coding(self) -> Coding:
@@ -75,7 +77,9 @@ class WidrowHoff(Descending[WidrowHoffParams, Patterns]):
 
     def state_bytes(self, inputs: int, outputs: int, patterns: int) -> int:
         return 4 * (
-            (5 + self.adapting_copies) * outputs * (algebra.width(inputs) + 1)
+            (5 + 3 * len(self.memories) + self.adapting_copies)
+            * outputs
+            * (algebra.width(inputs) + 1)
             + 400 * inputs
             + 8 * patterns
         )
@@ -85,15 +89,17 @@ class WidrowHoff(Descending[WidrowHoffParams, Patterns]):
             share = 0.5 if self._batch(data) == len(data) else 0.1
             rate = float(f"{share * self.stable_rate(data):.6g}")
             self.choose(learning_rate=min(rate, descent.HIGHEST_RATE))
-        return single_layer.start(self.params, self.params.bias, data, rng)
+        return self.with_memories(single_layer.start(self.params, self.params.bias, data, rng))
 
     def descend(
         self, state: State, data: Patterns, course: descent.Course, count: int
     ) -> NDArray[np.float64]:
         losses = np.empty(count)
-        with algebra.working_copies(state["W"], state["b"]) as (W, b):
+        names = ["W", "b", *(["W_change", "b_change"] if course.momentum else [])]
+        with algebra.working_copies(*(state[name] for name in names)) as (W, b, *changes):
             _train(
                 Layer(W, b),
+                Layer(*changes or (W, b)),
                 Layer(algebra.padded_zeros(*W.shape), algebra.padded_zeros(*b.shape)),
                 algebra.read_only(data.inputs),
                 algebra.read_only(data.targets),
@@ -132,11 +138,12 @@ class WidrowHoff(Descending[WidrowHoffParams, Patterns]):
         p = self.params
         squares = descent.squared_lengths(data.inputs) + p.bias
         shares = 1 / np.maximum(squares, _SMALLEST_SQUARE) if p.normalized else np.ones(len(data))
-        if self._batch(data) == len(data):
+        if whole := self._batch(data) == len(data):
             curvature = _largest_eigenvalue(data.inputs, shares / len(data), p.bias)
         else:
             curvature = float((shares * squares).max())
-        return 2 / (curvature + p.weight_decay) if curvature + p.weight_decay > 0 else np.inf
+        reach = 2 * (1 + self.momentum if whole else 1 - self.momentum)
+        return reach / (curvature + p.weight_decay) if curvature + p.weight_decay > 0 else np.inf
 
     def _batch(self, data: Patterns) -> int:
         return descent.patterns_in_batch(self.params.batch_size, len(data))
@@ -158,6 +165,7 @@ def _largest_eigenvalue(inputs: Floats, shares: NDArray[np.float64], bias: bool)
 @kernel
 def _train(
     layer: Layer,
+    last: Layer,
     sums: Layer,
     inputs: Floats,
     targets: Floats,
@@ -167,9 +175,12 @@ def _train(
     order: algebra.Places,
     losses: NDArray[np.float64],
 ) -> None:
-    """Train an epoch for each of `losses`. A batch's changes wait in `sums` until it ends."""
+    """Train an epoch for each of `losses`. A batch's changes wait in `sums` until it ends.
+
+    With momentum, `last` holds the last change.
+    """
     W, b = layer
-    waiting = batch > 1 or course.weight_decay > 0
+    waiting = batch > 1 or course.weight_decay > 0 or course.momentum > 0
     dW, db = sums if waiting else layer
     for epoch in range(len(losses)):
         step = descent.begin_epoch(course, epoch, order)
@@ -188,10 +199,17 @@ def _train(
                     db[j] += rate * error
             gathered += 1
             if waiting and (gathered == batch or position == len(order) - 1):
-                algebra.drain(W, 1.0 - step.decay, 1.0 / gathered, dW)
-                algebra.drain(b, 1.0, 1.0 / gathered, db)
+                _change(W, last.W, algebra.Step(1.0, step.decay, step.momentum), dW, gathered)
+                _change(b, last.b, algebra.Step(1.0, 0.0, step.momentum), db, gathered)
                 gathered = 0
         losses[epoch] = loss / (2 * len(order))
+
+
+@primitive(inline=True)
+def _change(w: Floats, last: Floats, step: algebra.Step, sums: Floats, patterns: int) -> None:
+    """Make the mean of the changes that have waited in `sums`, and empty it."""
+    algebra.momentum_step(w, last, step, sums, patterns)
+    algebra.scale(sums, 0.0)
 
 
 @hookimpl

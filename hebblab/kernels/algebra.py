@@ -44,7 +44,6 @@ __all__ = [
     "add_scaled",
     "copy",
     "dot",
-    "drain",
     "matmul",
     "matvec",
     "momentum_step",
@@ -106,14 +105,6 @@ def scale(w: Floats, factor: float) -> None:
     """Multiply a padded array of any shape by a factor."""
     for at in range(0, w.size, LANES):
         store(w, at, factor * load(w, at))
-
-
-@primitive(inline=True)
-def drain(w: Floats, keep: float, factor: float, sums: Floats) -> None:
-    """w = keep w + factor sums, then sums = 0, for padded arrays of any shape."""
-    for at in range(0, w.size, LANES):
-        store(w, at, factor * load(sums, at) + keep * load(w, at))
-        store(sums, at, vectors.zeros(1))
 
 
 @primitive(inline=True)

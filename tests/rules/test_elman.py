@@ -44,6 +44,7 @@ def unroll(p, w, context, inputs):
         {},
         {"activation": "logistic", "weight_decay": 0.2},
         {"activation": "gaussian", "bias": False},
+        {"momentum": 0.6, "weight_decay": 0.2},
     ],
     ids=str,
 )
@@ -53,7 +54,7 @@ def test_each_window_descends_its_finite_difference_gradient(kind, bptt, options
         Elman, KINDS[kind], data, hidden=5, bptt=bptt, learning_rate=0.05, **options
     )
     p, x, t = rule.params, rows(data.inputs, 3), rows(data.targets, 4)
-    losses = learning.train(rule, state, data, 2)
+    losses, change = learning.train(rule, state, data, 2), dict.fromkeys(w, 0)
     for epoch in range(2):
         total = 0
         for s in learning.order(epoch, 3):
@@ -70,9 +71,42 @@ def test_each_window_descends_its_finite_difference_gradient(kind, bptt, options
                 keep = (1 - 0.05 * p.weight_decay) ** len(x[span])
                 for name, g in gradient.items():
                     matrix = name.startswith("W")
-                    w[name] = (keep if matrix else 1) * w[name] - 0.05 * g * (matrix or p.bias)
+                    step = (keep - 1) * matrix * w[name] - 0.05 * g * (matrix or p.bias)
+                    change[name] = step + p.momentum * change[name]
+                    w[name] = w[name] + change[name]
         assert losses[epoch] == pytest.approx(total / 12, 1e-4)
     assert_close(state, w)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("bptt", [1, 3])
+def test_a_rate_for_each_weight_follows_the_mean_gradient_of_all_windows(kind, bptt):
+    data = sequences(kind, [7, 1, 4])
+    options = {"adaptation": "delta_bar_delta", "learning_rate": 0.5, "weight_decay": 0.2}
+    rule, state, w = started(Elman, KINDS[kind], data, hidden=5, bptt=bptt, **options)
+    p, x, t, windows = rule.params, rows(data.inputs, 3), rows(data.targets, 4), []
+    for start, end in pairwise(data.starts):
+        for first in range(start, end, bptt):
+            context = unroll(p, w, np.zeros(5), x[start:first])[1]
+            windows.append((context, slice(first, min(first + bptt, end))))
+
+    def loss(w):
+        a = np.vstack([unroll(p, w, context, x[span])[0] for context, span in windows])
+        penalty = sum(np.square(w[name]).sum() for name in w if name.startswith("W"))
+        return learning.summed_loss(p.loss, p.output_activation, a, t) / 12 + 0.1 * penalty
+
+    gradient = learning.finite_differences(loss, w)
+    learning.train(rule, state, data, 1)
+    assert_close(state, {name: w[name] - 0.5 * gradient[name] for name in w})
+
+
+@pytest.mark.parametrize(
+    "params", [{"adaptation": "rprop", "bptt": 20}, {"momentum": 0.9}], ids=str
+)
+def test_its_options_learn_a_cycle_that_needs_memory(params):
+    data = {"sequences": [list("aabaac" * 10)]}
+    run = hebblab.train({"rule": "elman", "params": params, "data": data, "seed": 0})
+    assert run.summary["train_accuracy"] > 0.95
 
 
 @pytest.mark.parametrize("kind", KINDS)

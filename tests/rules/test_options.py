@@ -222,7 +222,9 @@ BOLD = {"adaptation": "bold_driver"}
         ("mlp", GROWING | {"adaptation": "rprop", "hidden": [3, 4], "init": "nguyen_widrow"}),
         ("widrow_hoff", {"adaptation": "delta_bar_delta", "init": "scaled"}),
         ("cnn", BOLD | {"init": "glorot"}),
-        ("elman", BOLD | {"init": "glorot"}),
+        ("elman", BOLD | {"init": "glorot", "momentum": 0.5, "adapt_momentum": True}),
+        ("elman", {"adaptation": "rprop"}),
+        ("widrow_hoff", {"momentum": 0.5}),
         ("hopfield", {"learning": "perceptron", "singly": True, "dreams": 2, "pseudo_items": 3}),
     ],
 )

@@ -133,3 +133,26 @@ def test_grouping_of_epochs_is_invisible(batch):
 def test_defaults_learn(dataset, score, least):
     result = hebblab.train({"rule": "widrow_hoff", "data": {"dataset": dataset}, "seed": 0})
     assert result.summary[score] > least
+
+
+@pytest.mark.parametrize("batch", [1, 4])
+def test_momentum_repeats_a_share_of_the_last_change(batch):
+    data = patterns(11, 19, 3)
+    params = {"learning_rate": 0.01, "momentum": 0.7, "weight_decay": 0.3, "shuffle": False}
+    rule, state, w = started(WidrowHoff, VALUES, data, batch_size=batch, **params)
+    learning.train(rule, state, data, 2)
+    dW = db = 0
+    for first in [*range(0, 11, batch)] * 2:
+        x, t = data.inputs[first : first + batch], data.targets[first : first + batch]
+        e = t - x @ w["W"].T - w["b"]
+        dW, db = 0.01 * (e.T @ x / len(x) - 0.3 * w["W"]) + 0.7 * dW, 0.01 * e.mean(0) + 0.7 * db
+        w = {"W": w["W"] + dW, "b": w["b"] + db}
+    assert_close(state, w)
+
+
+@pytest.mark.parametrize(("share", "status"), [(0.98, "succeeded"), (1.02, "diverged")])
+def test_momentum_widens_the_stable_rates_of_whole_batches(share, status):
+    x, t = [[1, 2], [3, -1], [0, 4]], [1, 2, 4]
+    limit = run(x, t, 1, batch_size="all", momentum=0.5).summary["largest_stable_rate"]
+    result = run(x, t, 2000, batch_size="all", momentum=0.5, learning_rate=share * limit)
+    assert result.status == status
