@@ -117,11 +117,13 @@ def kind_of(file: str, field: str) -> str:
 
 def rendered(spec: Mapping[str, Any], kind: str) -> bytes:
     """The figure as a file of one of the `MEDIA_TYPES`. It loads nothing from outside."""
-    text = strict_json.dumps(spec)
     if kind == "json":
-        return text
+        return strict_json.dumps(spec)
     import vl_convert
 
+    if still := spec.get("usermeta", {}).get("still"):  # it stands in for an animation
+        spec = {key: spec[key] for key in ("$schema", "title", "config", "data")} | still
+    text = strict_json.dumps(spec)
     if kind == "svg":
         return vl_convert.vegalite_to_svg(text.decode(), allowed_base_urls=[]).encode()
     if kind == "png":

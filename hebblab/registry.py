@@ -1,4 +1,4 @@
-"""Finding the installed rules, readers and built-in datasets, through pluggy."""
+"""Finding the installed rules, worlds, readers and built-in datasets, through pluggy."""
 
 import hashlib
 import importlib.util
@@ -15,7 +15,7 @@ from hebblab.data.cells import made
 from hebblab.data.dataset import Dataset
 from hebblab.errors import BadInput, choices
 from hebblab.kernels.sources import source_hash
-from hebblab.plugin import AnyRule, Reader, vetting
+from hebblab.plugin import AnyRule, AnyWorld, Reader, vetting
 
 T = TypeVar("T")
 
@@ -39,6 +39,19 @@ class Installed(NamedTuple):
         }
 
 
+class InstalledWorld(NamedTuple):
+    world: type[AnyWorld]
+    source_hash: str
+
+    def described(self) -> dict[str, Any]:
+        """The world as the API and the command line present it."""
+        return {
+            "name": self.world.name,
+            "description": inspect.cleandoc(self.world.__doc__ or ""),
+            "settings": self.world.Params.model_json_schema(),
+        }
+
+
 class Plugin(NamedTuple):
     """A plugin that has loaded, and the names of what it offers."""
 
@@ -46,6 +59,7 @@ class Plugin(NamedTuple):
     rules: list[str]
     readers: list[str]
     datasets: list[str]
+    worlds: list[str]
 
 
 class Registry:
@@ -56,6 +70,7 @@ class Registry:
 
     def __init__(self, plugins_dir: Path | None = None) -> None:
         self.rules: dict[str, Installed] = {}
+        self.worlds: dict[str, InstalledWorld] = {}
         self.readers: dict[str, type[Reader]] = {}
         self.datasets: dict[str, Callable[[], Dataset]] = {}
         self.plugins: dict[str, Plugin] = {}
@@ -69,14 +84,16 @@ class Registry:
             self._add(file.name, partial(_import_file, file), None)
 
     def __getitem__(self, name: str) -> Installed:
-        if name not in self.rules:
-            sentences = [
-                f"no rule is called {name!r}.",
-                choices(name, self.rules),
-                *self.complaints,
-            ]
-            raise BadInput("rule", " ".join(sentences))
-        return self.rules[name]
+        return self._named("rule", self.rules, name)
+
+    def world(self, name: str) -> InstalledWorld:
+        return self._named("data.world", self.worlds, name)
+
+    def _named(self, field: str, known: dict[str, T], name: str) -> T:
+        if name not in known:
+            fault = f"no {field.removeprefix('data.')} is called {name!r}."
+            raise BadInput(field, " ".join([fault, choices(name, known), *self.complaints]))
+        return known[name]
 
     def dataset(self, name: str) -> Dataset:
         """The built-in dataset of this name."""
@@ -96,6 +113,7 @@ class Registry:
     def _add(self, plugin: str, load: Callable[[], object], version: str | None) -> None:
         """A plugin is taken whole or not at all."""
         rules, readers, datasets = dict(self.rules), dict(self.readers), dict(self.datasets)
+        worlds = dict(self.worlds)
         try:
             hook = vetting.hooks_of(module := load())
             for rule in chain(*hook.hebblab_rules()):
@@ -103,6 +121,9 @@ class Registry:
                 if taken := rules.get(rule.name):
                     raise vetting.Unfit(f"{taken.plugin} already has a rule called {rule.name!r}")
                 rules[rule.name] = Installed(rule, plugin, version, _code_hash(rule))
+            for world in chain(*hook.hebblab_worlds()):
+                vetting.check_world(world)
+                _claim(worlds, "world", world.name, InstalledWorld(world, _code_hash(world)))
             for reader in chain(*hook.hebblab_readers()):
                 _claim(readers, "reader", reader.name, reader)
             for makers in hook.hebblab_datasets():
@@ -118,17 +139,18 @@ class Registry:
             list(rules)[len(self.rules) :],
             list(readers)[len(self.readers) :],
             list(datasets)[len(self.datasets) :],
+            list(worlds)[len(self.worlds) :],
         )
-        self.rules, self.readers, self.datasets = rules, readers, datasets
+        self.rules, self.readers, self.datasets, self.worlds = rules, readers, datasets, worlds
 
 
 def is_built_in(point: EntryPoint) -> bool:
     return point.module.startswith("hebblab.")
 
 
-def _code_hash(rule: type[AnyRule]) -> str:
-    """Of the rule's own code, and of all that it inherits."""
-    files = [inspect.getfile(kind) for kind in rule.__mro__ if kind not in (Generic, object)]
+def _code_hash(own: type) -> str:
+    """Of a class's own code, and of all that it inherits."""
+    files = [inspect.getfile(kind) for kind in own.__mro__ if kind not in (Generic, object)]
     return hashlib.sha256("".join(map(source_hash, files)).encode()).hexdigest()
 
 

@@ -5,7 +5,7 @@ every layer's biases. Whatever a rule keeps for each weight is packed in the sam
 """
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -79,7 +79,11 @@ class Layout:
         for name, part in self._parts(packed):
             state[name + suffix][...] = part
 
-    def _parts(self, packed: Floats) -> Iterator[tuple[str, Floats]]:
+    def places(self) -> NDArray[np.int64]:
+        """Where the numbers of `W1`, `b1`, `W2`, …, laid end to end, lie in a packed array."""
+        return np.concatenate([part.ravel() for _, part in self._parts(np.arange(self.size))])
+
+    def _parts(self, packed: NDArray[Any]) -> Iterator[tuple[str, NDArray[Any]]]:
         for k, (units, width, matrix, start) in enumerate(self._rows[1:], 1):
             below = self._rows[k - 1][_UNITS]
             yield f"W{k}", packed[matrix : matrix + below * width].reshape(below, -1)[:, :units].T

@@ -131,7 +131,7 @@ class Mlp(Descending[MlpParams, Patterns]):
         self, state: State, data: Patterns, course: descent.Course, count: int
     ) -> NDArray[np.float64]:
         """A state of weights alone, with none of the optimiser's memories, takes plain steps."""
-        p, (layout, net) = self.params, self._network(state)
+        p, (layout, net) = self.params, self.packed(state)
         inputs, hidden = data.inputs.shape[1], len(state["b1"])
         suffixes = [suffix for suffix in self.memories if f"W1{suffix}" in state]
         memories = [layout.pack(state, suffix) for suffix in suffixes]
@@ -191,7 +191,7 @@ class Mlp(Descending[MlpParams, Patterns]):
         return metrics
 
     def workings(self, state: State, pattern: Patterns) -> Mapping[str, Floats]:
-        layout, net = self._network(state)
+        layout, net = self.packed(state)
         activity, found = layout.activity(1), {}
         given = algebra.read_only(pattern.inputs), algebra.read_only(pattern.targets)
         nothing = np.empty((0, 0), np.float32), np.empty(0, np.int32)
@@ -247,7 +247,8 @@ class Mlp(Descending[MlpParams, Patterns]):
             rate *= min(batch, 16) ** 0.5
         return float(f"{rate * (1 - self.momentum):.2g}")
 
-    def _network(self, state: State) -> tuple[layered.Layout, layered.Network]:
+    def packed(self, state: State) -> tuple[layered.Layout, layered.Network]:
+        """The network as kernels take it."""
         above = [len(state[f"b{k}"]) for k in range(1, len(self.params.hidden) + 2)]
         layout = layered.Layout([state["W1"].shape[1], *above])
         return layout, layout.network(state, self.transfers.hidden, self.transfers.output)
@@ -260,7 +261,7 @@ class Mlp(Descending[MlpParams, Patterns]):
         outputs: Floats,
         winners: algebra.Places,
     ) -> float:
-        layout, net = self._network(state)
+        layout, net = self.packed(state)
         activity = layout.activity(min(len(inputs), layered.CHUNK))
         given = algebra.read_only(inputs), algebra.read_only(targets)
         return layered.respond(net, activity, *given, self.transfers.loss, outputs, winners)

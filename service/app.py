@@ -32,11 +32,13 @@ from .routes import (
     runs,
     sharing,
     studies,
+    worlds,
 )
 
 PREFIX = "/api/v1"
 _RESOURCES = (
     rules,
+    worlds,
     datasets,
     runs,
     predicting,

@@ -24,6 +24,7 @@ _SAMPLES: dict[Task, dict[str, Any]] = {
     "memory": {"inputs": _ROWS},
     "association": {"inputs": _ROWS, "targets": _ROWS},
     "sequence": {"sequences": [["a", "b", "c"], ["b", "a"]]},
+    "control": {"world": "pole", "settings": {"steps": 5}},
 }
 
 

@@ -62,7 +62,7 @@ def list_(plugins_dir: Path, as_json: bool) -> None:
     print_import_errors(plugins_dir)
     rows: list[tuple[str, str | None, str]] = [("plugin", "version", "offers")]
     for name, found in registry.plugins.items():
-        offers = {"rules": found.rules, "readers": found.readers, "datasets": found.datasets}
+        offers = {kind: getattr(found, kind) for kind in ("rules", "worlds", "readers", "datasets")}
         said = "; ".join(f"{kind}: {listing(names, 6)}" for kind, names in offers.items() if names)
         rows.append((name, found.version, said or "nothing"))
     rows += [(name, None, f"DID NOT LOAD: {why}") for name, why in registry.problems.items()]

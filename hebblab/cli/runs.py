@@ -16,6 +16,7 @@ many_works = click.argument("work_ids", metavar="ID...", nargs=-1, required=True
 _HEADLINES = (
     "test_accuracy",
     "test_r2",
+    "test_reward",
     "train_accuracy",
     "quantization_error",
     "train_mse",

@@ -97,3 +97,6 @@ class Client(Accounts, Datasets):
 
     def rules(self) -> list[dict[str, Any]]:
         return list(self.connection.items("/rules"))
+
+    def worlds(self) -> list[dict[str, Any]]:
+        return list(self.connection.items("/worlds"))

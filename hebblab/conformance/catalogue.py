@@ -111,6 +111,13 @@ CHECKS = {
         _ON_DATA,
         (Shape(flat=True),),
     ),
+    "unusual_worlds": Kind(
+        checks.unusual,
+        "Allow for a world with no observations, with more actions than observations, or with "
+        "episodes of one step." + _OR_REFUSE,
+        ("control",),
+        (Shape(ridge=(0, 1, 5)), Shape(ridge=(1, 3, 5)), Shape(ridge=(5, 2, 1))),
+    ),
     "one_epoch": Kind(
         checks.one_epoch,
         "Allow for `epoch.horizon` being 1, report a finite `train_loss`, and give a row of "

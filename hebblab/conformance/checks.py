@@ -11,15 +11,13 @@ from hebblab.conformance.trials import (
     Fault,
     Trial,
     differing,
-    episode,
-    finish,
     outputs,
     reloaded,
     train,
 )
 from hebblab.data.scores import score
 from hebblab.errors import BadInput
-from hebblab.plugin import Patterns, Prediction, Sequences, State
+from hebblab.plugin import AnyWorld, Floats, Patterns, Prediction, Sequences, State, World
 from hebblab.training.loop import Loop, joined
 from hebblab.training.predicting import predicted
 from hebblab.validation import parse
@@ -171,38 +169,36 @@ def inputs_untouched(trial: Trial) -> None:
 
 def one_epoch(trial: Trial) -> None:
     """A run of one epoch works."""
-    if trial.subject.task == "control":
-        return finish(trial.begin(1))
     _survives(trial, 1)
 
 
 def learns(trial: Trial) -> None:
     """With its defaults, the rule changes its weights and does better than chance."""
-    if trial.subject.task == "control":
-        finish(loop := trial.begin(None))
-        what, found, chance, best = _reward(loop)
+    training, run = trial.whole_run(None)
+    loop, part = training.loop, training.parts.get("train")
+    encoding, summary, best = training.plan.data.encoding, run["summary"], 1.0
+    if isinstance(loop.data, World):
+        what, found = "mean reward", summary["test_reward"]
+        chance, best = _random_reward(loop.data), loop.data.steps
+    elif encoding.problem.task == "clustering":
+        assert part is not None
+        assert part.classes is not None
+        mixed = replace(part, classes=np.random.default_rng(0).permutation(part.classes))
+        chance = score(encoding, mixed, lambda d: predicted(loop.rule, loop.state, d))["purity"]
+        what, found = "purity", summary["train_purity"]
+    elif encoding.problem.task == "projection":
+        what, found = "explained variance", summary.get("train_explained_variance", 0.0)
+        chance = len(run["predictions"][0]) / encoding.sizes[0]
+    elif encoding.problem.targets == "none":
+        stored = np.array(trial.sample.data["inputs"]) > 0
+        what = "share of bits recalled"
+        found = np.mean(stored == (np.array(run["predictions"]) > 0))
+        chance = np.mean(stored == (np.array(trial.sample.inputs) > 0))
+    elif "train_accuracy" in summary:
+        _, counts = np.unique(_patterns(loop).targets, axis=0, return_counts=True)
+        what, found, chance = "accuracy", summary["train_accuracy"], counts.max() / counts.sum()
     else:
-        training, run = trial.whole_run(None)
-        loop, part = training.loop, training.parts["train"]
-        encoding, summary, best = training.plan.data.encoding, run["summary"], 1.0
-        if encoding.problem.task == "clustering":
-            assert part.classes is not None
-            mixed = replace(part, classes=np.random.default_rng(0).permutation(part.classes))
-            chance = score(encoding, mixed, lambda d: predicted(loop.rule, loop.state, d))["purity"]
-            what, found = "purity", summary["train_purity"]
-        elif encoding.problem.task == "projection":
-            what, found = "explained variance", summary.get("train_explained_variance", 0.0)
-            chance = len(run["predictions"][0]) / encoding.sizes[0]
-        elif encoding.problem.targets == "none":
-            stored = np.array(trial.sample.data["inputs"]) > 0
-            what = "share of bits recalled"
-            found = np.mean(stored == (np.array(run["predictions"]) > 0))
-            chance = np.mean(stored == (np.array(trial.sample.inputs) > 0))
-        elif "train_accuracy" in summary:
-            _, counts = np.unique(part.data.targets, axis=0, return_counts=True)
-            what, found, chance = "accuracy", summary["train_accuracy"], counts.max() / counts.sum()
-        else:
-            what, found, chance = "R²", summary["train_r2"], 0.0
+        what, found, chance = "R²", summary["train_r2"], 0.0
     if not found >= (needed := chance + GAIN * (best - chance)):
         raise Fault(
             f"its {what} was {found:.2f} after {loop.progress.epoch:,} epochs. Chance gives "
@@ -212,13 +208,13 @@ def learns(trial: Trial) -> None:
         raise Fault("training did not change the state.")
 
 
-def _reward(loop: Loop) -> tuple[str, float, float, float]:
+def _random_reward(world: AnyWorld) -> float:
     rng = np.random.default_rng(0)
-    found, chance = (
-        float(np.mean([episode(rule, loop.state, rng)[1] for _ in range(40)]))
-        for rule in (loop.rule, None)
-    )
-    return "mean reward", found, chance, 30.0
+
+    def agent(carried: Floats | None, seen: Floats) -> tuple[Floats, Floats]:
+        return seen, rng.uniform(-1, 1, world.sizes[1]).astype(np.float32)
+
+    return sum(moment.reward for _ in range(40) for moment in world.episode(agent, rng)) / 40
 
 
 def unusual(trial: Trial) -> None:
@@ -232,6 +228,10 @@ def unusual(trial: Trial) -> None:
 def _survives(trial: Trial, epochs: int) -> None:
     training, _ = trial.whole_run(epochs)
     loop, units = training.loop, training.plan.data.sizes[1]
+    if isinstance(loop.data, World):
+        if not np.isfinite(outputs(loop.rule, loop.state, loop.data)["actions"]).all():
+            raise Fault("some actions are not finite.")
+        return
     data = _patterns(loop)
     prediction: Prediction = predicted(loop.rule, loop.state, data)
     shape = np.shape(prediction.outputs)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from hebblab.data.cells import made
 from hebblab.data.dataset import Dataset
-from hebblab.plugin import ColumnType, Declared, Floats, Table, Targets, Task
+from hebblab.plugin import ColumnType, Declared, Floats, Params, Table, Targets, Task, World
 
 
 @dataclass(frozen=True)
@@ -25,23 +25,57 @@ class Shape:
     """Make the first column constant and the first row all zeros, and repeat a row."""
     bits: bool = False
     """Make every input 0 or 1."""
+    ridge: tuple[int, int, int] = (2, 1, 30)
+    """For control: the numbers of observations, actions and steps."""
 
 
-class Ridge:
-    """A world: a point slides off a ridge unless it is pushed back. Each step on it earns 1."""
+class RidgeParams(Params):
+    echoes: int = 2
+    """How many observations there are. They are the place and the speed, again and again."""
+    pushes: int = 1
+    """How many actions there are. Their mean counts."""
+    steps: int = 30
 
-    sizes = (2, 1)
+
+class Ridge(World[RidgeParams]):
+    """A point slides off a ridge unless it is pushed back. Each step on it earns 1."""
+
+    name = "ridge"
+    Params = RidgeParams
+    step_seconds = 1.0
+    survival = True
+
+    @property
+    def observations(self) -> Sequence[str]:
+        return [f"sense {k}" for k in range(self.params.echoes)]
+
+    @property
+    def actions(self) -> Sequence[str]:
+        return [f"push {k}" for k in range(self.params.pushes)]
+
+    @property
+    def steps(self) -> int:
+        return self.params.steps
+
+    @property
+    def perfect(self) -> float:
+        return self.steps
 
     def reset(self, rng: np.random.Generator) -> Floats:
-        self.place, self.steps = rng.uniform(-0.5, 0.5), 0
-        return np.array([self.place, 0], np.float32)
+        self.place = rng.uniform(-0.5, 0.5)
+        return self._seen(0.0)
 
     def step(self, action: Floats) -> tuple[Floats, float, bool]:
-        speed = 0.3 * self.place + 0.3 * float(np.clip(action[0], -1, 1))
-        self.place, self.steps = self.place + speed, self.steps + 1
+        if np.shape(action) != (self.params.pushes,):
+            raise ValueError(f"an action has the shape {np.shape(action)}, not {self.sizes[1:]}")
+        speed = 0.3 * self.place + 0.3 * min(max(float(sum(action)) / len(action), -1), 1)
+        self.place += speed
         fallen = not abs(self.place) < 1
-        seen = np.array([self.place, speed], np.float32)
-        return seen, -1.0 if fallen else 1.0, fallen or self.steps == 30
+        return self._seen(speed), -1.0 if fallen else 1.0, fallen
+
+    def _seen(self, speed: float) -> Floats:
+        echoes = self.params.echoes
+        return np.array(([self.place, speed] * echoes)[:echoes], np.float32)
 
 
 @dataclass(frozen=True)
@@ -144,7 +178,11 @@ def _vectors(shape: Shape) -> Sample:
 
 
 def _ridge(shape: Shape) -> Sample:
-    return Sample("a point to be kept on a ridge", "none", {}, [])
+    echoes, pushes, steps = shape.ridge
+    about = f"a ridge with {echoes} observations, {pushes} actions and {steps} steps"
+    settings = {"echoes": echoes, "pushes": pushes, "steps": steps}
+    data = {"world": Ridge.name, "settings": settings, "episodes": 40}
+    return Sample(about, "none", data, [[[0.1] * echoes] * 2])
 
 
 def _size(rows: NDArray[Any]) -> str:

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,15 +11,15 @@ import numpy as np
 from hebblab.conformance.samples import FORMS, Ridge, Sample, Shape
 from hebblab.data.dataset import Dataset
 from hebblab.errors import BadInput
-from hebblab.plugin import AnyRule, Epochs, Material, Problem, State, Task
-from hebblab.registry import Registry
+from hebblab.plugin import AnyRule, Epochs, Material, State, Task, World
+from hebblab.registry import InstalledWorld, Registry
+from hebblab.training.acting import played
 from hebblab.training.checkpoint import npz
 from hebblab.training.loop import Loop, Metrics
 from hebblab.training.plan import Plan, plan_run
 from hebblab.training.predicting import Question, answer, predicted
 from hebblab.training.run import Training
 from hebblab.training.spec import RunSpec
-from hebblab.validation import parse
 
 EPOCHS = 5
 SEED = 7
@@ -77,15 +78,13 @@ class Trial:
             "epochs": epochs,
             "seed": SEED,
         }
-        return plan_run(RunSpec.model_validate(spec), subject.registry, self._dataset)
+        registry = copy(subject.registry)
+        registry.worlds = {Ridge.name: InstalledWorld(Ridge, "")}
+        return plan_run(RunSpec.model_validate(spec), registry, self._dataset)
 
     def begin(self, epochs: int | None = EPOCHS) -> Loop:
         """A run that has its first state. With `None`, it has the rule's default length."""
-        if self.subject.task != "control":
-            return Training(self.plan(epochs)).loop
-        kind = self.subject.kind
-        rule = kind(parse(kind.Params, self.subject.params, "params"), Problem("control", "none"))
-        return Loop(rule, Ridge(), epochs=epochs or kind.epochs, seed=SEED)
+        return Training(self.plan(epochs)).loop
 
     def trained(self) -> Loop:
         loop = self.begin()
@@ -128,27 +127,12 @@ def reloaded(state: State) -> State:
 
 def outputs(rule: AnyRule, state: State, data: Material) -> State:
     """All that the rule answers: its prediction or, in a world, its actions in one episode."""
-    if isinstance(data, Ridge):
-        return {"actions": episode(rule, state, np.random.default_rng(SEED))[0]}
-    prediction = predicted(rule, state, data)  # type: ignore[arg-type]
+    if isinstance(data, World):
+        return {"actions": np.array([moment.action for moment in played(rule, state, data, SEED)])}
+    prediction = predicted(rule, state, data)
     winners = {} if prediction.winners is None else {"winners": prediction.winners}
     found = {"outputs": prediction.outputs, **winners, **prediction.details}
     return {name: np.array(values) for name, values in found.items()}
-
-
-def episode(rule: AnyRule | None, state: State, rng: np.random.Generator) -> tuple[Any, float]:
-    """The actions taken on the ridge, and their reward. With no rule, they are random."""
-    world, carried, actions, total, over = Ridge(), None, [], 0.0, False
-    seen = world.reset(rng)
-    while not over:
-        if rule:
-            carried, action = rule.step(state, carried, seen)
-        else:
-            action = rng.uniform(-1, 1, 1).astype(np.float32)
-        seen, reward, over = world.step(action)
-        actions.append(np.array(action))
-        total += reward
-    return np.array(actions), total
 
 
 def differing(a: State, b: State, *, tolerance: float = 0.0) -> str:

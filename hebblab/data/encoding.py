@@ -102,7 +102,7 @@ class Encoding(BaseModel):
             raise BadInput("inputs", "the list is empty. Give at least one row.")
         starts = None
         place: typed.Place = typed.row_place
-        if self.problem.task == "sequence":
+        if self.problem.task in ("sequence", "control"):
             rows, starts, place = typed.steps(rows, "inputs")
         units = max(self.sizes)
         limits.check(
@@ -290,7 +290,7 @@ class Encoding(BaseModel):
         if problem.targets == "values":
             values = self.values(outputs)
             return list((values[:, 0] if self.scalar else values).tolist())
-        if problem.task == "projection":
+        if problem.task in ("projection", "control"):
             return list(outputs.tolist())
         if problem.targets == "units" or problem.task == "memory":
             levels = problem.levels if problem.targets == "units" else self.bits

@@ -1,9 +1,10 @@
 """Planning a run's data: every default, fit and refusal, but no pattern until one is asked for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from hebblab.data.spec import DataSpec
 from hebblab.data.tabular import draft_table
 from hebblab.data.typed import shown
 from hebblab.errors import BadInput, listing
-from hebblab.plugin import Coding, Problem, Scale, Task, limits
+from hebblab.plugin import Coding, Material, Problem, Scale, Task, limits
 
 __all__ = ["DataPlan", "Part", "plan_data"]
 
@@ -68,6 +69,19 @@ class DataPlan:
         """Encode `train` and, where present, `validation`, `test`, `monitor1`, `monitor2`, …"""
         return {name: s.encoded(self.encoding) for name, s in self.selections.items()}
 
+    def material(self) -> Material:
+        """What the rule is trained on."""
+        return self.selections["train"].encoded(self.encoding).data
+
+    @property
+    def libraries(self) -> dict[str, str]:
+        """The versions of any libraries that only these data need."""
+        return {}
+
+    def defaults(self, rule: str) -> Mapping[str, Any]:
+        """The settings, and any `epochs`, that these data ask of a rule in place of its own."""
+        return {}
+
 
 def plan_data(
     spec: DataSpec,
@@ -112,6 +126,10 @@ def _open_tasks(
     spec: DataSpec, tasks: tuple[Task, ...], earlier: Encoding | None
 ) -> tuple[Task, ...]:
     """The rule's tasks, or the one of them that is already chosen."""
+    if not (tasks := tuple(task for task in tasks if task != "control")):
+        raise BadInput("data", "this rule acts in a world. Name one as `world`, such as pole.")
+    if earlier and earlier.problem.task == "control":
+        raise BadInput("from_run", "that run was in a world. Name one as `data.world`.")
     able = " and ".join(tasks)
     if spec.task and spec.task not in tasks:
         raise BadInput("data.task", f"this rule does {able}, and not {spec.task}. Leave it out.")

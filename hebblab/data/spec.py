@@ -15,13 +15,14 @@ _OPTIONS = {
     ),
     "inputs": ("targets", "task"),
     "sequences": ("targets", "task"),
+    "world": ("settings", "episodes", "task"),
 }
 _AS_TYPED = {"test": 0, "validation": 0, "scale": "none", "monitor": []}
 """What inline data do anyway, so it is no mistake to ask for it."""
 
 
 class DataSpec(BaseModel):
-    """What a run learns from: exactly one of `dataset`, `inputs` and `sequences`."""
+    """What a run learns from: exactly one of `dataset`, `inputs`, `sequences` and `world`."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
 
@@ -41,6 +42,7 @@ class DataSpec(BaseModel):
             "memory",
             "association",
             "sequence",
+            "control",
         ]
         | None
     ) = None
@@ -80,6 +82,12 @@ class DataSpec(BaseModel):
     With `sequences`, a target for each step."""
     sequences: list[Any] | None = Field(None, min_length=1)
     """Lists of symbols, or lists of rows of numbers. The rule learns to predict the next step."""
+    world: str | None = Field(None, max_length=200)
+    """A name from `GET /worlds`: a place where the network acts, and earns rewards."""
+    settings: dict[str, Any] | None = None
+    """The world's own settings."""
+    episodes: int | None = Field(None, ge=1, le=1000)
+    """How many new episodes score the trained network. By default 10, or 1 if all are alike."""
 
     @field_validator("test", "validation", mode="before")
     @classmethod
@@ -98,16 +106,26 @@ class DataSpec(BaseModel):
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
         if sum(getattr(self, kind) is not None for kind in _OPTIONS) != 1:
-            raise ValueError("give exactly one of `dataset`, `inputs` and `sequences`")
+            raise ValueError("give exactly one of `dataset`, `inputs`, `sequences` and `world`")
         for name, value in self:
             if name in self._keys or value is None or value == _AS_TYPED.get(name):
                 continue
+            if self.world is not None:
+                raise ValueError(f"`{name}` means nothing in a `world`. Leave it out")
+            if name in _OPTIONS["world"]:
+                raise ValueError(f"`{name}` applies only to a `world`. Leave it out")
             if self.dataset is not None:
                 raise ValueError("`targets` is for inline data. Name a column as `target`")
             raise ValueError(
                 f"`{name}` applies only to a `dataset`. Inline data are used as typed, with their "
                 f"`targets`: leave `{name}` out, or upload the data as a file"
             )
+        return self
+
+    @model_validator(mode="after")
+    def _control_in_worlds(self) -> Self:
+        if self.task and (self.task == "control") != (self.world is not None):
+            raise ValueError("`task` is `control` in a world, and nowhere else. Leave it out")
         return self
 
     @model_validator(mode="after")

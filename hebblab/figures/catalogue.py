@@ -8,7 +8,7 @@ import numpy as np
 
 from hebblab import drawing
 from hebblab.errors import NotFound, choices
-from hebblab.figures import learning, patterns, sequences, weights
+from hebblab.figures import episodes, learning, patterns, sequences, weights
 from hebblab.figures.scene import RunScene, Subject
 from hebblab.plugin import Figure
 
@@ -23,8 +23,8 @@ def figures(subject: Subject) -> dict[str, Figure]:
     for name in own:
         if not re.fullmatch(r"\w{1,60}", name, re.ASCII):
             raise ValueError(f"a figure is called {name!r:.100}. Use letters, digits and `_`")
-    about_rows = sequences if scene.encoding.problem.task == "sequence" else patterns
-    return found | dict(about_rows.figures(scene)) | dict(weights.figures(scene)) | dict(own)
+    about = {"sequence": sequences, "control": episodes}.get(scene.encoding.problem.task, patterns)
+    return found | dict(about.figures(scene)) | dict(weights.figures(scene)) | dict(own)
 
 
 def listed(subject: Subject) -> list[dict[str, Any]]:

@@ -30,6 +30,8 @@ def _curves(scene: RunScene) -> Chart:
     progress, titles = scene.header.progress, {"loss": f"loss ({scene.subject.loss})"}
     parts = [part for curves in panels.values() for part in curves]
     note = "The loss is the mean over the patterns, as they were presented."
+    if scene.encoding.problem.task == "control":
+        note = "The loss is that of each epoch's own episodes."
     note += f" The weights of epoch {progress.best_epoch:,} are served." * bool(progress.best_epoch)
     note += " The run diverged." * (progress.stop_reason == "diverged")
     return {

@@ -128,6 +128,8 @@ class RunScene:
         encoding, count = self.encoding, self.encoding.sizes[0]
         if self.header.picture:
             return self.header.picture
+        if encoding.problem.task == "control":
+            return None
         if count != len(encoding.features) or encoding.series or isqrt(count) ** 2 != count:
             return None
         return [isqrt(count)] * 2 if count >= (9 if encoding.bits else 64) else None
@@ -231,5 +233,5 @@ def _units(features: Sequence[Feature]) -> Units:
             found += [(f"{one.name} = {label}", 0.0, 1.0) for label in one.labels]
         else:
             found.append((one.name, one.centre, one.spread))
-    names, centres, spreads = zip(*found, strict=True)
+    names, centres, spreads = zip(*found, strict=True) if found else ((), (), ())
     return Units(legible(names), np.array(centres), np.array(spreads))

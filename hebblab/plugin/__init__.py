@@ -1,4 +1,4 @@
-"""The public plugin API: all that a learning rule, a reader or a dataset imports from hebblab."""
+"""The public plugin API: all that a rule, a world, a reader or a dataset imports from hebblab."""
 
 from pydantic import Field
 
@@ -11,7 +11,6 @@ from hebblab.plugin.hooks import API_VERSION, hookimpl
 from hebblab.plugin.material import (
     Coding,
     Floats,
-    Material,
     Patterns,
     Problem,
     Scale,
@@ -19,21 +18,24 @@ from hebblab.plugin.material import (
     Sizes,
     Targets,
     Task,
-    World,
 )
 from hebblab.plugin.options import ColumnType, ReadOptions
+from hebblab.plugin.params import Params
 from hebblab.plugin.readers import LABEL, Declared, File, Reader, Table
-from hebblab.plugin.rule import AnyRule, Params, Prediction, Review, Rule, State
+from hebblab.plugin.rule import AnyRule, Prediction, Review, Rule, State
 from hebblab.plugin.scene import Chart, Figure, Rows, Scene, Units
+from hebblab.plugin.world import AnyWorld, Copies, Material, Moment, World
 
 __all__ = [
     "API_VERSION",
     "LABEL",
     "AnyRule",
+    "AnyWorld",
     "BadInput",
     "Chart",
     "Coding",
     "ColumnType",
+    "Copies",
     "Declared",
     "Epoch",
     "Epochs",
@@ -42,6 +44,7 @@ __all__ = [
     "File",
     "Floats",
     "Material",
+    "Moment",
     "Params",
     "Patterns",
     "Prediction",

@@ -6,6 +6,7 @@ import pluggy
 
 from hebblab.plugin.readers import Reader, Table
 from hebblab.plugin.rule import AnyRule
+from hebblab.plugin.world import AnyWorld
 
 API_VERSION = 1
 """It rises when a plugin written for the last one might no longer work."""
@@ -19,6 +20,12 @@ _hookspec = pluggy.HookspecMarker("hebblab")
 @_hookspec
 def hebblab_rules() -> Iterable[type[AnyRule]]:
     """Return the plugin's rule classes."""
+    return ()
+
+
+@_hookspec
+def hebblab_worlds() -> Iterable[type[AnyWorld]]:
+    """Return the plugin's world classes."""
     return ()
 
 

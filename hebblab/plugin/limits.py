@@ -16,6 +16,8 @@ PATTERN_VALUES = 500_000_000
 """In all the encoded parts of a run."""
 SEQUENCE_OUTPUTS = 50_000_000
 """A sequence's steps times the output units: a sequence is predicted in one piece."""
+TEST_STEPS = 2_000_000
+"""In all the episodes that score a run in a world."""
 MONITORS = 10
 WINDOW = 1_000
 UNPACKED_BYTES = 1_000_000_000

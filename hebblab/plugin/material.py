@@ -1,7 +1,7 @@
-"""What a rule learns from: patterns, sequences or a world."""
+"""What a rule learns from: patterns or sequences, and how they are coded."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -103,20 +103,3 @@ class Sequences:
 
 def _rows(steps: NDArray[Any], units: int) -> Floats:
     return steps if steps.ndim == 2 else np.asarray(steps[:, None] == np.arange(units), np.float32)
-
-
-class World(Protocol):
-    """A place to act in. An episode starts with `reset`, and never spans epochs."""
-
-    @property
-    def sizes(self) -> tuple[int, int]:
-        """The lengths of an observation and of an action."""
-
-    def reset(self, rng: np.random.Generator) -> Floats:
-        """Start an episode, and return the first observation."""
-
-    def step(self, action: Floats) -> tuple[Floats, float, bool]:
-        """Act, and return the next observation, the reward and whether the episode is over."""
-
-
-Material = Patterns | Sequences | World

@@ -8,14 +8,12 @@ from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict
 
 from hebblab.errors import BadInput
 from hebblab.plugin.epochs import Epoch, Epochs, Report, Update
 from hebblab.plugin.material import (
     Coding,
     Floats,
-    Material,
     Patterns,
     Problem,
     Sequences,
@@ -23,21 +21,12 @@ from hebblab.plugin.material import (
     Targets,
     Task,
 )
+from hebblab.plugin.params import Params
 from hebblab.plugin.scene import Figure, Scene
+from hebblab.plugin.world import Material
 
 State = dict[str, NDArray[Any]]
 """All that a rule has learnt or must remember, as named arrays of numbers. They may grow."""
-
-
-class Params(BaseModel):
-    """A rule's settings. Validation and the API's schema come from a subclass's fields.
-
-    A docstring under a field describes it. A default of `None` means that the rule chooses.
-    """
-
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
-    )
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ _COLUMNS: dict[str, tuple[Any, Any]] = {
 }
 
 
-_USUAL = ["quantization_error"] + [
+_USUAL = ["quantization_error", "test_reward"] + [
     f"{part}_{kind}"
     for part in ("train", "validation", "test")
     for kind in ("accuracy", "loss", "mse", "r2", "purity", "quantization_error")

@@ -22,6 +22,7 @@ MOST_PAIRED = 50
 _USUAL = (
     "test_accuracy",
     "test_mse",
+    "test_reward",
     "test_quantization_error",
     "validation_accuracy",
     "validation_mse",

@@ -22,7 +22,7 @@ Seed = Annotated[int, Field(ge=0, lt=2**53)]
 Seeds = Annotated[int, Field(ge=1, le=MOST_RUNS)] | Annotated[list[Seed], Field(min_length=1)]
 Path = Annotated[str, Field(pattern=r"^\w+(\.\w+){0,3}$", max_length=100)]
 Values = Annotated[list[Any], Field(min_length=1, max_length=MOST_CONDITIONS)]
-_SOURCES = {"dataset", "inputs", "sequences"}
+_SOURCES = {"dataset", "inputs", "sequences", "world"}
 
 
 class Range(Input):
@@ -178,10 +178,11 @@ def merged(spec: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any
     if "rule" in spec and changes.get("rule", spec["rule"]) != spec["rule"]:
         kept = {k: v for k, v in spec.items() if k not in ("params", "initial_weights")}
     data, new = spec.get("data"), changes.get("data")
-    # Options for a dataset mean nothing to inline data, nor the other way round.
+    # Options for a dataset mean nothing to inline data, nor one world's settings to another.
     if isinstance(data, Mapping) and isinstance(new, Mapping):
         had, gets = _SOURCES & data.keys(), _SOURCES & new.keys()
-        if had and gets and had != gets:
+        elsewhere = new.get("world", data.get("world")) != data.get("world")
+        if had and gets and (had != gets or elsewhere):
             del kept["data"]
     return _overlaid(kept, changes)
 

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from hebblab.data.dataset import Dataset
+from hebblab.data.dataset import Dataset, digest
 from hebblab.data.plan import DataPlan, plan_data
+from hebblab.data.worlds import WorldPlan, plan_world
 from hebblab.errors import BadInput, choices
 from hebblab.plugin import AnyRule, Floats, Sizes, State
 from hebblab.registry import Installed, Registry
@@ -38,6 +39,12 @@ class Plan:
         """The rule's settings. It chooses those that depend on the data when it starts."""
         params: dict[str, Any] = self.rule.params.model_dump(mode="json")
         return params
+
+    @property
+    def source_hash(self) -> str:
+        """Of the code that a checkpoint depends on: the rule's, and any world's."""
+        own = self.installed.source_hash
+        return digest(own, self.data.hash) if isinstance(self.data, WorldPlan) else own
 
     def resolved(self) -> dict[str, Any]:
         """The spec with every default filled in. Submitted again, it gives the same run."""
@@ -80,18 +87,22 @@ def plan_run(
     kind = installed.rule
     if parent and parent.header.rule != spec.rule:
         raise BadInput("rule", f"from_run was trained by {parent.header.rule!r}. Use that rule.")
-    params = parse(kind.Params, (parent.header.params if parent else {}) | spec.params, "params")
     seed = secrets.randbelow(2**31) if spec.seed is None else spec.seed
     key = memo is not None and (spec.data.model_dump_json(), kind.tasks, seed, spec.from_run)
-    data = memo.get(key) if memo else None
-    if data is None or (rule := kind(params, data.problem)).coding != data.encoding.coding:
+    data, earlier = memo.get(key) if memo else None, parent.header.encoding if parent else None
+    if spec.data.world is not None:
+        data = plan_world(spec.data, *registry.world(spec.data.world), kind.tasks, earlier)
+    usual = dict(data.defaults(spec.rule)) if data else {}
+    epochs = usual.pop("epochs", kind.epochs)
+    params = parse(kind.Params, (parent.header.params if parent else usual) | spec.params, "params")
+    if data is None or not _coded_for(rule := kind(params, data.problem), data):
         data = plan_data(
             spec.data,
             tasks=kind.tasks,
             coding=lambda problem: kind(params, problem).coding,
             seed=seed,
             find=find,
-            earlier=parent.header.encoding if parent else None,
+            earlier=earlier,
         )
         rule = kind(params, data.problem)
     if memo is not None and len(memo) < 20:
@@ -105,11 +116,17 @@ def plan_run(
     for name, values in spec.initial_weights.items():
         given[name] = _fitted(f"initial_weights.{name[:100]}", name, values, rule, data)
     _check_grown(rule, given)
-    epochs = kind.epochs if spec.epochs is None else spec.epochs
+    epochs = epochs if spec.epochs is None else spec.epochs
     return Plan(spec, installed, rule, data, given, epochs, seed)
 
 
+def _coded_for(rule: AnyRule, data: DataPlan) -> bool:
+    return isinstance(data, WorldPlan) or rule.coding == data.encoding.coding
+
+
 def _check_stop(stop: Stop, data: DataPlan) -> None:
+    if stop.patience is not None and isinstance(data, WorldPlan):
+        raise BadInput("stop.patience", "a world has no validation data. Use stop.stalled.")
     if stop.patience is not None and "validation" not in data.rows:
         raise BadInput(
             "stop.patience",
@@ -123,6 +140,9 @@ def _check_stop(stop: Stop, data: DataPlan) -> None:
 
 
 def _check_options(spec: RunSpec, rule: AnyRule, data: DataPlan) -> None:
+    if isinstance(data, WorldPlan) and (spec.input_noise or spec.prune):
+        field = "prune" if spec.prune else "input_noise"
+        raise BadInput(field, "needs patterns, and a world has none. Leave it out.")
     if spec.input_noise and (rule.coding.inputs != "real" or data.encoding.symbolic):
         kind = "symbols" if data.encoding.symbolic else f"{rule.coding.inputs} inputs"
         fault = f"{spec.rule} takes {kind} here, to which noise cannot be added."

@@ -32,7 +32,7 @@ class Question(Input):
 
     inputs: list[Any] = Field(min_length=1)
     """Rows, as lists or as objects by column name. For a sequence rule, sequences. For a run
-    that reads `letters`, words."""
+    that reads `letters`, words. For a run in a world, episodes: lists of rows of observations."""
     params: dict[str, Any] = Field(default_factory=dict)
     """Changes to those of the rule's settings that affect only predicting."""
     generate: int = Field(default=0, ge=0, le=10_000)
@@ -79,6 +79,8 @@ def answer_file(
 ) -> Batch:
     """Predict for each row of a file."""
     rule, encoding = rule_to_predict(registry, trained, {}), trained.header.encoding
+    if encoding.problem.task == "control":
+        raise BadInput("file", "this run acts in a world. Send episodes of observations as JSON.")
     table = read_inputs(encoding, filename, content, options, registry.readers)
     with np.errstate(all="ignore"):
         return predict_table(encoding, table, partial(predicted, rule, trained.served))
@@ -114,7 +116,7 @@ def _answer(registry: Registry, trained: Checkpoint, question: Question) -> dict
     source = encoding.source
     if question.generate and encoding.series and source.features != source.targets:
         raise BadInput("generate", "this run's outputs are not its next inputs. Leave it out.")
-    if question.generate and not isinstance(data, Sequences):
+    if question.generate and encoding.problem.task != "sequence":
         raise BadInput("generate", "only a run trained on sequences can generate. Leave it out.")
     steps = len(data) + question.generate * len(question.inputs)
     width = encoding.sizes[1] or max(rule.layers.values(), default=encoding.sizes[0])

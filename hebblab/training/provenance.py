@@ -35,6 +35,6 @@ def provenance(plan: Plan) -> dict[str, Any]:
         "plugin": plan.installed.plugin,
         "plugin_version": plan.installed.version,
         "source_hash": plan.installed.source_hash,
-        "libraries": libraries(),
+        "libraries": libraries() | plan.data.libraries,
         "cpu": cpu(),
     }

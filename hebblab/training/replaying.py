@@ -22,7 +22,7 @@ _CAUSES = {
     "source_hash": "the rule's code has changed",
     "libraries": "the libraries' versions have changed",
     "cpu": "this is another kind of processor",
-    "split_hash": "the data or their split have changed",
+    "split_hash": "the data, their split or the world have changed",
 }
 
 
@@ -54,7 +54,7 @@ class Replay:
         self.plan, self.history = plan, history
         self._seconds, self._deadline = seconds, time.monotonic() + seconds
         self._trained = 0
-        self.loop = loop_for(plan, plan.data.selections["train"].encoded(plan.data.encoding).data)
+        self.loop = loop_for(plan, plan.data.material())
 
     def reach(self, epoch: int, journal: Journal | None = None) -> None:
         """Get to the end of this epoch, from the nearest waypoint or from where a journal was."""

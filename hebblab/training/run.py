@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from hebblab.data.scores import confusion, score
-from hebblab.plugin import Material, State
+from hebblab.plugin import Material, State, World
+from hebblab.training import acting
 from hebblab.training.advice import too_few_patterns
 from hebblab.training.checkpoint import Checkpoint, Header
 from hebblab.training.loop import Loop
@@ -48,7 +49,7 @@ class Training:
         unset = [name for name, value in plan.rule.params if value is None]
         self.loop = loop_for(
             plan,
-            self.parts["train"].data,
+            self.parts["train"].data if self.parts else plan.data.material(),
             stop=plan.spec.stop,
             watch=partial(self._scores, self._watched) if self._watched else None,
         )
@@ -68,7 +69,7 @@ class Training:
             picture=plan.data.picture,
             weights=list(plan.rule.weights),
             progress=loop.progress,
-            source_hash=plan.installed.source_hash,
+            source_hash=plan.source_hash,
             cpu=cpu(),
             from_data=self.from_data,
             notices=self.notices,
@@ -79,10 +80,9 @@ class Training:
         """Go on from a checkpoint. If other code wrote it, the run starts over instead."""
         header, epoch = checkpoint.header, checkpoint.header.progress.epoch
         self.from_data = header.from_data
-        if header.source_hash != self.plan.installed.source_hash:
-            self.notices = [
-                f"The rule's code changed at epoch {epoch:,}, so the run started again."
-            ]
+        if header.source_hash != self.plan.source_hash:
+            code = "rule's code" if self.parts else "rule's code or the world's"
+            self.notices = [f"The {code} changed at epoch {epoch:,}, so the run started again."]
             return
         self.notices = header.notices
         if header.cpu != cpu():
@@ -108,7 +108,7 @@ class Training:
 
     def results(self) -> dict[str, Any]:
         """The run's fields at its end. One that is left unfinished has been cancelled."""
-        progress, rule, train = self.loop.progress, self.plan.rule, self.parts["train"].data
+        progress, rule, train = self.loop.progress, self.plan.rule, self.loop.data
         reason = progress.stop_reason or "cancelled"
         results: dict[str, Any] = self.standing() | {
             "status": reason if reason in ("diverged", "cancelled") else "succeeded",
@@ -129,7 +129,10 @@ class Training:
             # The host's scores come last, so that a rule cannot report its own in their place.
             results["summary"] |= {name: float(value) for name, value in review.scores.items()}
             results["summary"] |= self._scores(list(self.parts), state)
-            for name in self.parts.keys() & {"validation", "test"} or {"train"}:
+            if isinstance(train, World):
+                episodes, seed = self.plan.data.spec.episodes or 1, self.plan.seed
+                results["summary"] |= acting.scores(rule, state, train, episodes, seed)
+            for name in self.parts.keys() & {"validation", "test"} or self.parts.keys() & {"train"}:
                 predict = partial(predicted, rule, state)
                 if table := confusion(self.plan.data.encoding, self.parts[name], predict):
                     results["confusion"][name] = table

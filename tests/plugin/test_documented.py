@@ -16,7 +16,7 @@ from hebblab.plugin import hooks
 DOCS = Path(__file__).parents[2] / "docs"
 REFERENCE = (DOCS / "plugin-api.md").read_text() + (DOCS / "readers.md").read_text()
 PUBLIC = {name: getattr(plugin, name) for name in plugin.__all__}
-FOR_RULES = ("epochs", "material", "rule")
+FOR_RULES = ("epochs", "material", "rule", "world")
 
 
 def missing(names, text=REFERENCE):
@@ -43,7 +43,8 @@ def test_every_name_hook_check_and_task_is_in_the_reference():
 def test_every_member_of_a_rules_classes_is_in_the_reference(kind):
     members = {name for name in (*vars(kind), *inspect.get_annotations(kind)) if name[0] != "_"}
     rows = "".join(re.findall(rf"^\|.*`{kind.__name__}`.*", REFERENCE, re.M))
-    assert missing(members, REFERENCE if kind is plugin.Rule else rows) == []
+    own_section = kind in (plugin.Rule, plugin.World)
+    assert missing(members, REFERENCE if own_section else rows) == []
 
 
 def test_every_class_function_and_method_has_a_docstring():

@@ -99,6 +99,8 @@ DATASET_ROUTES = {
 OTHER_ROUTES = {
     "GET /rules": (ANYONE, None),
     "GET /rules/{name}": (ANYONE, None),
+    "GET /worlds": (ANYONE, None),
+    "GET /worlds/{name}": (ANYONE, None),
     "GET /probes": (ANYONE, None),
     "GET /analyses": (ANYONE, None),
     "GET /runs": (ANYONE, None),

@@ -6,7 +6,7 @@ from sklearn.datasets import load_wine
 from sklearn.neighbors import NearestCentroid
 
 from hebblab.errors import BadInput
-from hebblab.plugin import Params, Problem
+from hebblab.plugin import Params, Problem, World
 from hebblab.registry import Registry, installed
 from hebblab.training.loop import Loop, joined
 from support.labs import PLUGINS
@@ -48,23 +48,23 @@ def test_a_one_shot_rule_has_one_epoch():
     assert result.summary["train_accuracy"] == pytest.approx(peer.score(inputs, labels))
 
 
-class Drift:
+class Drift(World):
     """A point that runs away from 0 unless it is pushed back. The best gain is −1.2."""
 
-    sizes = (1, 1)
+    observations, actions, steps = ["place"], ["push"], 10
 
     def reset(self, rng):
-        self.place, self.steps = rng.uniform(0.5, 1, 1).astype(np.float32), 0
+        self.place = rng.uniform(0.5, 1, 1).astype(np.float32)
         return self.place
 
     def step(self, action):
-        self.place, self.steps = 1.2 * self.place + action, self.steps + 1
-        return self.place, -float(self.place[0] ** 2), self.steps == 10
+        self.place = 1.2 * self.place + action
+        return self.place, -float(self.place[0] ** 2), False
 
 
 def test_a_rule_may_act_in_a_closed_loop():
     rule = installed(PLUGINS)["hill_climber"].rule(Params(), Problem("control", "none"))
-    loop, stretches = Loop(rule, Drift(), epochs=200, seed=3), []
+    loop, stretches = Loop(rule, Drift(Params()), epochs=200, seed=3), []
     while not loop.progress.stop_reason:
         stretches.append(loop.advance())
     assert loop.state["W"].item() == pytest.approx(-1.2, abs=0.02)

@@ -1,5 +1,7 @@
 """Three rules unlike the built-in ones, written as an outsider would, in plain NumPy."""
 
+from functools import partial
+
 import numpy as np
 
 from hebblab.plugin import Params, Prediction, Report, Rule, hookimpl
@@ -74,12 +76,8 @@ class HillClimber(Rule):
         return row, state["W"] @ row
 
     def cost(self, state, world, seed):
-        seen, carried, cost, over = world.reset(np.random.default_rng(seed)), None, 0.0, False
-        while not over:
-            carried, action = self.step(state, carried, seen)
-            seen, reward, over = world.step(action)
-            cost -= reward
-        return cost
+        episode = world.episode(partial(self.step, state), np.random.default_rng(seed))
+        return -sum(moment.reward for moment in episode)
 
     def train_epoch(self, state, world, epoch):
         rng = epoch.rng()

@@ -1,0 +1,71 @@
+"""What evolution needs to know of a layered network. It is the one that `mlp` trains."""
+
+from collections.abc import Mapping
+from math import inf
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hebblab.plugin import Field, Floats, Params, Patterns, Problem, State, activations, algebra
+
+from . import layered
+from .mlp import Mlp, MlpParams
+
+
+class LayersParams(Params):
+    hidden: list[Annotated[int, Field(ge=1, le=100_000)]] | None = Field(None, max_length=100)
+    """On data: the units in each hidden layer, by default `[8]`. An empty list means none."""
+    activation: activations.UnitName | None = None
+    """On data: the hidden units' transfer function, by default `tanh`. `step` and `sign` work."""
+    output_activation: activations.Name | None = None
+    """On data: by default `softmax` for classes, `linear` for values, and `logistic` for on/off
+    targets."""
+    loss: Literal["squared", "cross_entropy"] | None = None
+    """On data: by default `cross_entropy` for softmax outputs and default logistic ones, else
+    `squared`."""
+
+
+class Layers:
+    def __init__(self, params: LayersParams, problem: Problem) -> None:
+        stated = params.model_dump(include=set(LayersParams.model_fields), exclude_none=True)
+        settings: dict[str, Any] = {"hidden": [8], "activation": "tanh"} | stated
+        self.network = Mlp(MlpParams(**settings), problem)
+        self.chosen = self.network.params.model_dump(include=set(LayersParams.model_fields))
+        self.layers, self.weights = self.network.layers, self.network.weights
+        self.loss_name = self.network.loss_name
+
+    def founders(
+        self, shapes: Mapping[str, tuple[int, ...]], count: int, rng: np.random.Generator
+    ) -> dict[str, NDArray[np.float64]]:
+        """Each array, with a first axis for the networks."""
+        return {
+            name: rng.normal(0, _usual(shapes[f"W{name[1:]}"]) / 2, (count, *shape))
+            for name, shape in shapes.items()
+        }
+
+    def bounds(self, state: State) -> dict[str, tuple[float, float, float]]:
+        """For each array: its least and greatest value, and the unit of a mutation's size."""
+        return {name: (-inf, inf, 2 * _usual(state[f"W{name[1:]}"].shape)) for name in self.weights}
+
+    def losses(
+        self, state: State, genomes: Floats, data: Patterns, rng: np.random.Generator
+    ) -> NDArray[np.float64]:
+        """Each network's mean loss over the patterns."""
+        layout, net = self.network.packed(state)
+        packed = layout.places()
+        activity = layout.activity(min(len(data), layered.CHUNK))
+        given = algebra.read_only(data.inputs), algebra.read_only(data.targets)
+        nothing = np.empty((0, 0), np.float32), np.empty(0, np.int32)
+        losses = np.empty(len(genomes))
+        for k, genome in enumerate(genomes):
+            net.weights[packed] = genome
+            losses[k] = layered.respond(
+                net, activity, *given, self.network.transfers.loss, *nothing
+            )
+        return losses / len(data)
+
+
+def _usual(matrix: tuple[int, ...]) -> float:
+    """The size of weights that give a net input of about 1."""
+    return float(matrix[1] ** -0.5)

@@ -1,0 +1,45 @@
+"""The installed worlds."""
+
+from typing import Any
+
+from flask import Response, jsonify
+
+from hebblab.errors import NotFound, choices
+from hebblab.store.paging import Paging, page_of
+
+from ..auth import guarded_routes
+from ..lab import lab
+from ..views import Items, View
+
+routes = guarded_routes("worlds")
+
+
+class WorldView(View):
+    name: str
+    description: str
+    settings: dict[str, Any]
+    """The JSON Schema of a run's `data.settings`."""
+
+
+class WorldList(Items[WorldView]):
+    pass
+
+
+@routes.get("/worlds")
+@routes.input(Paging, location="query", arg_name="paging")
+@routes.output(WorldList)
+def list_worlds(paging: Paging) -> Response:
+    """List the worlds that a network can act in, with their settings."""
+    worlds = lab().registry.worlds
+    names = page_of(worlds, paging)
+    items = [WorldView(**worlds[name].described()) for name in names.items]
+    return jsonify(WorldList(items=items, next=names.next))
+
+
+@routes.get("/worlds/<name>")
+@routes.output(WorldView)
+def get_world(name: str) -> Response:
+    """Describe a world."""
+    if name not in (worlds := lab().registry.worlds):
+        raise NotFound(f"No world is called {name[:200]!r}. {choices(name, worlds)}")
+    return jsonify(WorldView(**worlds[name].described()))
