@@ -36,7 +36,7 @@ def wired(places: Mapping[str, NDArray[np.int64]], segments: int) -> Wiring:
     """The wiring of a chain, from the place in the genome of each number in each array."""
     sides, size = places["y0"].shape
     number = np.arange(segments * sides * size).reshape(segments, sides, size)
-    units, links, motors = [], list[tuple[int, int]](), []
+    units, links, motors = [], list[tuple[int, ...]](), list[tuple[int, ...]]()
     for segment, side in product(range(segments), range(sides)):
         senders = {
             "W": number[segment, side],

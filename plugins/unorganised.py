@@ -149,7 +149,8 @@ class Unorganised(Rule[UnorganisedParams, Patterns]):
             len(scene.inputs.names),
             self.params.units,
         )
-        names = ["", *scene.inputs.names, *map(str, range(units)), *scene.outputs.names]
+        names = ["", *scene.inputs.names, *(f"unit {k}" for k in range(units))]
+        names += [f"output {name}" for name in scene.outputs.names]
         columns, wires = [[*range(1 + inputs + units, len(names))]], []
         for _ in range(self.params.ticks + 1):
             new = [(a, b) for b in columns[-1] for a in senders[b - 1 - inputs].tolist() if a]

@@ -18,6 +18,7 @@ PAGES = [
     "docs/arithmetic.md",
     "docs/figures.md",
     "docs/studies.md",
+    "docs/worlds.md",
     "docs/interfaces.md",
 ]
 

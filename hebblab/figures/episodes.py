@@ -45,7 +45,7 @@ class Replay:
 
     @property
     def times(self) -> NDArray[np.float64]:
-        return np.arange(1, len(self.moments) + 1) * self.world.step_seconds
+        return np.arange(1, len(self.moments) + 1, dtype=np.float64) * self.world.step_seconds
 
     @property
     def note(self) -> str:

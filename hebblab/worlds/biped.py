@@ -1,5 +1,6 @@
 """Walking on two legs in three dimensions. MuJoCo does the physics."""
 
+import logging
 from collections.abc import Mapping
 from functools import cached_property
 from importlib.util import find_spec
@@ -50,9 +51,10 @@ def _body() -> str:
     )
     return f"""
     <mujoco>
-      <option timestep="{_TICK}" integrator="implicitfast"/>
+      <option timestep="{_TICK}" integrator="implicitfast"><flag autoreset="disable"/></option>
       <default>
-        <geom contype="0" conaffinity="0"/>
+        <geom contype="0" conaffinity="0" solimp="0.99 0.99 0.001"/>
+        <joint armature="0.02"/>
         <position kp="600" kv="30" forcerange="-150 150"/>
       </default>
       <worldbody>
@@ -84,11 +86,12 @@ class Biped(World[BipedParams]):
     the target angles of servos: two at each hip, and one at each knee, which only bends backwards.
     They are faded in over the first second. A fall ends the trial, whose reward is
 
-        clean steps + 3 × distance × share of the trial survived − 4 × slip − 0.5 × seconds airborne
+        steps + 3 × distance × share of the trial survived − 4 × slip − 0.5 × seconds airborne
 
     A clean step is by the other foot than the last, clears the floor by 2 cm, lands 10 cm ahead of
-    the other foot, and is no hop. `slip` is how far the feet slid on the floor. It has `walked` if
-    it took ten clean steps, never fell, and slipped by under a quarter of its distance.
+    the other foot, and is no hop. It earns 1, and one that is lower or shorter earns its share of
+    that. `slip` is how far the feet slid within 1 mm of the floor. It has `walked` if it took ten
+    clean steps, never fell, and slipped by under a quarter of its distance.
     """
 
     name = "biped"
@@ -118,6 +121,9 @@ class Biped(World[BipedParams]):
     def _physics(self) -> tuple[Any, Any, Any]:
         import mujoco
 
+        # A body that has fallen sinks through the floor, and may blow up before its stretch ends.
+        # MuJoCo would report that in a file in the working folder.
+        mujoco.set_mju_user_warning(logging.getLogger(__name__).debug)
         model = mujoco.MjModel.from_xml_string(_body())
         return mujoco, model, mujoco.MjData(model)
 

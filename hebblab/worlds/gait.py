@@ -10,7 +10,7 @@ from hebblab.plugin import kernel
 Track = NDArray[np.float64]
 """For each moment, ten points in space: the pelvis, its upward axis, and each sole's corners."""
 
-TOUCHING, CLEARANCE, STRIDE = 0.003, 0.02, 0.1
+TOUCHING, CLEARANCE, STRIDE = 0.001, 0.02, 0.1
 """In m: the height within which a corner is on the floor, and what a step must clear and gain."""
 _LOW, _TILTED = 0.6, 0.7
 
@@ -54,7 +54,7 @@ def _footfalls(track: Track) -> tuple[int, float, float, int]:
                 heights[foot] = min(heights[foot], now[2])
                 places[foot] += now[0] / 4
                 # A foot that rolls or pivots has a corner that stays put.
-                if max(now[2], before[2]) < 0:
+                if max(now[2], before[2]) < TOUCHING:
                     slid = min(slid, np.hypot(now[0] - before[0], now[1] - before[1]))
             slip += slid if slid < np.inf else 0.0
         if min(heights[0], heights[1]) >= TOUCHING:

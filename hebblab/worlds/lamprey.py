@@ -33,15 +33,16 @@ class Lamprey(Judged[LampreyParams]):
     The only input is a steady drive, which steps up every 6 s. A segment's bend is its left action
     less its right. The last 3 s at each drive are judged, by the mean over the segments of
 
-        strength × (0.1 + 0.9 tuning³) × (1 + timing) / 2
+        strength × balance × (0.1 + 0.9 tuning³) × (1 + timing) / 2
 
-    `strength` is the bend's amplitude over 0.5, up to 1, and only alternation bends a segment.
+    `strength` is the bend's amplitude a over 0.5, up to 1. `balance` is a / (a + 2 |mean bend|), so
+    both sides must take their turn.
     `tuning` is the smaller of its frequency and the target over the larger. `timing` falls from 1,
     for the right lag behind the segment before, to 0 for one that is half a cycle out. This is
     swimming with no water: the animation only shows the bends.
 
-    It measures `frequency_1`, `frequency_2`, …, the mean `lag` and the `least_lag`, the least
-    `amplitude`, and the `alternation`, which is minus the correlation of left with right.
+    It measures `frequency_1`, `frequency_2`, …, the mean `lag` and the `least_lag`, and the
+    least `amplitude` and `alternation`, which is minus the correlation of left with right.
     """
 
     name = "lamprey"
@@ -79,6 +80,7 @@ class Lamprey(Judged[LampreyParams]):
         wave = waves(bends, self.step_seconds)
         tuning = nearness(wave.frequency, np.array(p.frequencies)[:, None, None])
         merit = np.minimum(wave.amplitude / _STRONG, 1) * (0.1 + 0.9 * tuning**3)
+        merit *= wave.amplitude / (wave.amplitude + 2 * abs(wave.mean) + 1e-9)
         scores = {"amplitude": wave.amplitude.min(axis=(0, 1))}
         scores |= {f"frequency_{k}": f for k, f in enumerate(wave.frequency.mean(axis=1), 1)}
         if p.segments > 1:
@@ -89,9 +91,9 @@ class Lamprey(Judged[LampreyParams]):
 
     def measures(self) -> Mapping[str, float]:
         left, right = (side - side.mean(axis=0) for side in self._sides(self.acted))
-        spread = np.sqrt((left**2).mean() * (right**2).mean())
-        alternation = -(left * right).mean() / spread if spread > 1e-8 else 0.0
-        return {**super().measures(), "alternation": float(alternation)}
+        spreads = np.maximum(left.std(axis=0) * right.std(axis=0), 1e-6)
+        alternation = -(left * right).mean(axis=0) / spreads
+        return {**super().measures(), "alternation": float(alternation.min())}
 
     def pose(self) -> Mapping[str, ArrayLike]:
         left, right = self.acted[max(self.now - 1, 0)].reshape(-1, 2).T
@@ -103,4 +105,4 @@ class Lamprey(Judged[LampreyParams]):
 
 def _wrapped(cycles: Floats) -> Floats:
     """To within half a cycle of 0."""
-    return cycles - np.round(cycles)
+    return np.asarray(cycles - np.round(cycles))
