@@ -126,16 +126,15 @@ class Evolution(Rule[EvolutionParams, Any]):
         return 12 * networks * (self._genes(inputs, outputs) + 1)
 
     def start(self, data: Any, rng: np.random.Generator) -> State:
-        state: State = {}
+        state = self.kind.surroundings(data)
         if isinstance(self.kind, Layers):
-            self.kind.network.transfers.check_targets(data.targets)
             shapes = self.shapes(data.inputs.shape[1], data.targets.shape[1])
         else:
-            state, shapes = self.kind.surroundings(data), self.shapes(*data.sizes)
+            shapes = self.shapes(*data.sizes)
             tau = (float(data.step_seconds), 20.0 * data.step_seconds)
             self.choose(tau=tau, episodes=3 if data.random else 1)
         count = max(self.params.founders or 0, self.params.population)
-        founders = self.kind.founders(shapes, count, rng)
+        founders = self.kind.founders(state, shapes, count, rng)
         rows = [founders[name].reshape(count, -1) for name in shapes]
         state["population"] = np.concatenate(rows, axis=1, dtype=np.float32)
         state["losses"], state["flawless"] = np.zeros(0), np.zeros(1, np.int64)

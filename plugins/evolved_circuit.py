@@ -104,7 +104,11 @@ class Circuit:
         return ranges | {"gain": (-2, 2), "offset": (-1, 1)}
 
     def founders(
-        self, shapes: Mapping[str, tuple[int, ...]], count: int, rng: np.random.Generator
+        self,
+        state: State,
+        shapes: Mapping[str, tuple[int, ...]],
+        count: int,
+        rng: np.random.Generator,
     ) -> dict[str, NDArray[np.float64]]:
         """Each array, with a first axis for the networks."""
         net = {

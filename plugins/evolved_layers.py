@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from hebblab.plugin import Field, Floats, Params, Patterns, Problem, State, activations, algebra
 
-from . import layered
+from . import descent, layered
 from .mlp import Mlp, MlpParams
 
 
@@ -35,18 +35,43 @@ class Layers:
         self.layers, self.weights = self.network.layers, self.network.weights
         self.loss_name = self.network.loss_name
 
+    def surroundings(self, data: Patterns) -> State:
+        """What the size of the weights should follow, since inline data are not scaled."""
+        self.network.transfers.check_targets(data.targets)
+        linear = self.network.transfers.output.kind == activations.LINEAR
+        targets = data.targets if linear else np.zeros_like(data.targets[:1])
+        inputs = np.sqrt(descent.squared_lengths(data.inputs).mean() / data.inputs.shape[1])
+        spread = np.sqrt(targets.var(axis=0, dtype=np.float64).mean())
+        return {
+            "sizes": np.array([max(1.0, inputs), spread or 1.0]),
+            "centres": targets.mean(axis=0, dtype=np.float64),
+        }
+
     def founders(
-        self, shapes: Mapping[str, tuple[int, ...]], count: int, rng: np.random.Generator
+        self,
+        state: State,
+        shapes: Mapping[str, tuple[int, ...]],
+        count: int,
+        rng: np.random.Generator,
     ) -> dict[str, NDArray[np.float64]]:
         """Each array, with a first axis for the networks."""
-        return {
-            name: rng.normal(0, _usual(shapes[f"W{name[1:]}"]) / 2, (count, *shape))
-            for name, shape in shapes.items()
-        }
+        usual = self._usual(state, shapes)
+        net = {name: rng.normal(0, usual[name] / 2, (count, *shapes[name])) for name in shapes}
+        net[f"b{len(shapes) // 2}"] += state["centres"]
+        return net
 
     def bounds(self, state: State) -> dict[str, tuple[float, float, float]]:
         """For each array: its least and greatest value, and the unit of a mutation's size."""
-        return {name: (-inf, inf, 2 * _usual(state[f"W{name[1:]}"].shape)) for name in self.weights}
+        usual = self._usual(state, {name: state[name].shape for name in self.weights})
+        return {name: (-inf, inf, 2 * size) for name, size in usual.items()}
+
+    def _usual(self, state: State, shapes: Mapping[str, tuple[int, ...]]) -> dict[str, float]:
+        """The size of weights that give net inputs of about 1, or of the targets' spread."""
+        (inputs, targets), depth, usual = state["sizes"], len(shapes) // 2, {}
+        for k in range(1, depth + 1):
+            size = shapes[f"W{k}"][1] ** -0.5 * (targets if k == depth else 1)
+            usual |= {f"W{k}": size / (inputs if k == 1 else 1), f"b{k}": size}
+        return usual
 
     def losses(
         self, state: State, genomes: Floats, data: Patterns, rng: np.random.Generator
@@ -64,8 +89,3 @@ class Layers:
                 net, activity, *given, self.network.transfers.loss, *nothing
             )
         return losses / len(data)
-
-
-def _usual(matrix: tuple[int, ...]) -> float:
-    """The size of weights that give a net input of about 1."""
-    return float(matrix[1] ** -0.5)

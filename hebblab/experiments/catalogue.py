@@ -19,7 +19,7 @@ TOPICS = {
     "Time": ("noise-cancelling", "forecast", "temporal-xor", "elman-words"),
     "Memory": ("hopfield-images", "hopfield-capacity", "unlearning", "pseudorehearsal"),
     "Maps and categories": ("animal-map", "circle-in-square"),
-    "Evolution and control": (),
+    "Evolution and control": ("symmetry", "pole-balancing", "pattern-generator", "biped"),
 }
 NAMES = [name for names in TOPICS.values() for name in names]
 

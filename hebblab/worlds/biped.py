@@ -19,7 +19,7 @@ _SIDES = {"left": 1, "right": -1}
 _JOINTS = {"hip swing": 0.8, "hip roll": 0.4, "knee": 1.2}
 """The target angle, in radians, for an action of 1."""
 _CORNERS = [(0.15, 0.08), (0.15, -0.08), (-0.15, -0.08), (-0.15, 0.08)]
-_POINTS = 10
+_POINTS, _AT_ONCE = 10, 64
 CLEAN_STEPS, CLEAN_SLIP = 10, 0.25
 
 
@@ -142,6 +142,10 @@ class Biped(World[BipedParams]):
         return np.zeros((self.steps, 0), np.float32)
 
     def rewards(self, actions: Floats) -> NDArray[np.float64]:
+        some = (actions[..., k : k + _AT_ONCE] for k in range(0, actions.shape[-1], _AT_ONCE))
+        return np.array([self._reward(gait(track)) for own in some for track in self._tracks(own)])
+
+    def _tracks(self, actions: Floats) -> NDArray[np.float64]:
         """Those that still stand are played on for half a second at a time."""
         from mujoco import rollout
 
@@ -161,7 +165,7 @@ class Biped(World[BipedParams]):
                 standing, states = standing[up], passed[up, -1]
                 if not len(standing):
                     break
-        return np.array([self._reward(gait(track)) for track in tracks])
+        return tracks
 
     def reset(self, rng: np.random.Generator) -> Floats:
         mujoco, model, data = self._physics

@@ -33,12 +33,11 @@ class Lamprey(Judged[LampreyParams]):
     The only input is a steady drive, which steps up every 6 s. A segment's bend is its left action
     less its right. The last 3 s at each drive are judged, by the mean over the segments of
 
-        strength × balance × (0.1 + 0.9 tuning³) × (1 + timing) / 2
+        strength × balance × (0.1 + 0.9 tuning³) / (1 + 10 mistiming)
 
     `strength` is the bend's amplitude a over 0.5, up to 1. `balance` is a / (a + 2 |mean bend|), so
-    both sides must take their turn.
-    `tuning` is the smaller of its frequency and the target over the larger. `timing` falls from 1,
-    for the right lag behind the segment before, to 0 for one that is half a cycle out. This is
+    both sides must take their turn. `tuning` is the smaller of its frequency and the target over
+    the larger. `mistiming` is the error in its lag behind the segment before, in cycles. This is
     swimming with no water: the animation only shows the bends.
 
     It measures `frequency_1`, `frequency_2`, …, the mean `lag` and the `least_lag`, and the
@@ -85,7 +84,7 @@ class Lamprey(Judged[LampreyParams]):
         scores |= {f"frequency_{k}": f for k, f in enumerate(wave.frequency.mean(axis=1), 1)}
         if p.segments > 1:
             lags = _wrapped(np.diff(wave.last, axis=1) * wave.frequency[:, 1:])
-            merit[:, 1:] *= 1 - abs(_wrapped(lags - p.lag))
+            merit[:, 1:] /= 1 + 10 * abs(_wrapped(lags - p.lag))
             scores |= {"lag": lags.mean(axis=(0, 1)), "least_lag": lags.min(axis=(0, 1))}
         return scores | {"reward": merit.mean(axis=(0, 1))}
 

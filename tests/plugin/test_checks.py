@@ -44,7 +44,7 @@ def test_a_sound_rule_passes_though_it_refuses_some_data(name, folder):
 
 def test_refusing_all_data_passes_nothing(folder):
     found = faults("unwilling", folder)
-    assert set(found) == set(CHECKS) - {"stepping"}
+    assert set(found) == set(CHECKS) - {"stepping", "unusual_worlds"}
     assert "nothing will do" in found["learns"]
 
 

@@ -79,6 +79,12 @@ def test_with_no_hidden_units_it_finds_least_squares():
     np.testing.assert_allclose([*run.weights["W1"][0], *run.weights["b1"]], exact, atol=0.01)
 
 
+def test_typed_data_may_be_of_any_size():
+    x = np.linspace(-300, 500, 25)[:, None]
+    data = {"inputs": x.tolist(), "targets": (9000 + x[:, 0] ** 2 / 50).tolist()}
+    assert train(data | {"task": "regression"}, 200).summary["train_r2"] > 0.95
+
+
 def test_hard_thresholds_learn_xor_and_then_stop():
     run = train({"dataset": "xor"}, None, activation="step", output_activation="step")
     assert (run.stop_reason, run.summary["train_accuracy"]) == ("settled", 1)

@@ -199,6 +199,25 @@ class Stepping(Rule):
         return row, state["W"] @ row
 
 
+class OneHanded(Rule):
+    """It learns to oppose its first observation, and forgets that there may be none."""
+
+    name = "unusual_worlds"
+    tasks = ("control",)
+    weights = {"W": ("outputs",)}
+    epochs = 3
+
+    def start(self, data, rng):
+        return {"W": np.zeros(data.sizes[1])}
+
+    def train_epoch(self, state, data, epoch):
+        state["W"] -= 1
+        return 0
+
+    def step(self, state, carried, row):
+        return row, state["W"] * row[0]
+
+
 class Choosy(Sound):
     """It refuses, in so many words, all but two classes with several inputs."""
 
@@ -219,4 +238,4 @@ class Unwilling(Sound):
 
 @hookimpl
 def hebblab_rules():
-    return [Sound, Stepping, *Sound.__subclasses__()]
+    return [Sound, Stepping, OneHanded, *Sound.__subclasses__()]

@@ -173,7 +173,7 @@ def test_a_study_compares_rewards_and_its_bundle_verifies(tmp_path):
     assert comparison["metric"] == "test_reward"
     assert comparison["conditions"][0]["mean"] == pytest.approx(np.mean(rewards))
     study.export("bundle.zip", tmp_path / "bundle.zip")
-    verdicts = verify(hebblab.load(tmp_path / "bundle.zip"))
+    verdicts = verify(hebblab.open_bundle(tmp_path / "bundle.zip"))
     assert [one.verdict for one in verdicts] == ["identical"] * 4
 
 

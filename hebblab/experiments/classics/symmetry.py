@@ -1,0 +1,141 @@
+"""A signal and its recogniser evolve together. No rule changes its own data, so it is done here."""
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from hebblab.experiments import charts
+from hebblab.experiments.checks import at_most, claim, near
+from hebblab.experiments.definition import Course, Files, Findings, Options, Seeds, experiment
+from hebblab.plugin import Floats
+from hebblab.plugin.charts import pictures
+
+SIDE, RETINA, COLOURS, HIDDEN, DISTRACTORS = 3, 5, 3, 6, 24
+_INPUTS, _SHUFFLES = RETINA * RETINA * COLOURS, 200
+
+_GRID = np.arange(SIDE * SIDE).reshape(SIDE, SIDE)
+POSES = np.array([np.rot90(grid, k).ravel() for grid in (_GRID, _GRID.T) for k in range(4)])
+"""The order of the pixels in each of the eight ways to turn and mirror a signal."""
+_PLACES = [(row, column) for row in range(3) for column in range(3)]
+VIEWS = {
+    "a fixed view": (POSES[:1], [(1, 1)]),
+    "turned and mirrored": (POSES, [(1, 1)]),
+    "shifted too": (POSES, _PLACES),
+}
+
+
+class Signalling(Options):
+    seeds: Seeds = 10
+    generations: int = Field(3000, ge=1, le=10_000)
+    """In each, the recogniser and then the signal try one mutation."""
+
+
+@experiment("symmetry", "Why signals evolve to be symmetric", Signalling)
+def conduct(options: Signalling, files: Files) -> Course:
+    """Flowers and butterflies' wings are often symmetric. Enquist and Arak (1994) argued that this
+    need not advertise good genes: a signal that must be known from any angle is easier to know if
+    it looks the same from all of them. Bullock and Cliff (1997) replied that the model's signals
+    were merely uniform. Which happens?
+
+    A signal of 3 × 3 coloured pixels falls on a retina of 5 × 5. A network with six hidden units
+    must answer it, and none of 24 random distractors. The two take turns to try a mutation, and
+    keep it unless the signal, in its worst view, then stands out less. It is seen in one view; or
+    turned and mirrored; or shifted too. Symmetry is the signal's mean correlation with its seven
+    other poses. Uniform colour scores well on that, so the same is measured on shuffled pixels.
+    """
+    yield []
+    seeds = range(options.seeds)
+    signals = {
+        name: np.array([_evolved(seed, _seen(*views), options.generations) for seed in seeds])
+        for name, views in VIEWS.items()
+    }
+    whole = {name: np.array([*map(symmetry, own)]) for name, own in signals.items()}
+    plain = {name: np.array([*map(shuffled, own)]) for name, own in signals.items()}
+    gains = {name: whole[name] - plain[name] for name in VIEWS}
+    fixed, turned, shifted = (gain.mean() for gain in gains.values())
+    even, form = plain["shifted too"].mean(), "{:.2f}"
+    checks = [
+        near("a fixed view: symmetry above shuffled", fixed, 0, 0.15, "reference", form),
+        claim(
+            "turned and mirrored: symmetry above shuffled",
+            "over 0.3 (the reference got 0.73)",
+            form.format(turned),
+            turned > 0.3,
+            "reference",
+        ),
+        at_most("shifted too: symmetry above shuffled", shifted, 0.15, "reference", form),
+        claim(
+            "shifted too: the colour is uniform",
+            "shuffled pixels score over 0.7",
+            form.format(even),
+            even > 0.7,
+            "reference",
+        ),
+    ]
+    shown = min(options.seeds, 8)
+    images = [one.reshape(SIDE, SIDE, COLOURS) for own in signals.values() for one in own[:shown]]
+    captions = [
+        f"{name}, {seed}" for name in ("fixed", "turned", "shifted") for seed in range(shown)
+    ]
+    sheet = pictures(images, captions, "A row for each kind of view, by seed.", columns=shown)
+    means = {"mean with pixels shuffled": [float(own.mean()) for own in plain.values()]}
+    figures = {
+        "signals": charts.titled("The signals that evolved", sheet),
+        "symmetry": charts.dots(
+            "Symmetry", "A dot for each seed.", "symmetry", whole, means, percent=False
+        ),
+    }
+    notes = [
+        "A signal whose corners and edges happen to share a colour gains little on its shuffled "
+        "pixels, however symmetric it is. So the size of the gain depends on the measure.",
+        "A signal that evolves is no dataset, so this experiment has no studies to open.",
+    ]
+    return Findings(checks, figures, notes)
+
+
+def symmetry(signal: Floats) -> float:
+    """Its mean correlation with its other poses. It has a row of colours for each pixel."""
+    centred = signal - signal.mean()
+    return float((centred[POSES[1:]] * centred).mean() / max(centred.var(), 1e-12))
+
+
+def shuffled(signal: Floats) -> float:
+    """The symmetry that its colours would have in any order."""
+    rng = np.random.default_rng(0)
+    return float(np.mean([symmetry(rng.permutation(signal)) for _ in range(_SHUFFLES)]))
+
+
+def _seen(poses: NDArray[np.int64], places: list[tuple[int, int]]) -> NDArray[np.int64]:
+    """For each of a signal's values, the input that it falls on in each view."""
+    retina = np.arange(_INPUTS).reshape(RETINA, RETINA, COLOURS)
+    patches = [retina[r : r + SIDE, c : c + SIDE].reshape(-1, COLOURS) for r, c in places]
+    return np.array([patch[pose].ravel() for patch in patches for pose in poses]).T
+
+
+def _evolved(seed: int, seen: NDArray[np.int64], generations: int) -> Floats:
+    rng = np.random.default_rng(seed)
+    patterns = rng.random((1 + DISTRACTORS, len(seen)), np.float32)
+    # A row for each hidden unit: its weights from the inputs, its bias, and its weight onwards.
+    net = rng.uniform(-0.3, 0.3, (HIDDEN, _INPUTS + 2)).astype(np.float32)
+
+    def answers(net: Floats, patterns: Floats) -> Floats:
+        """The output's net input, for each pattern in each view. An output would saturate."""
+        hidden = np.tanh((patterns - 0.5) @ net[:, seen] + net[:, -2, None, None])
+        return np.reshape(net[:, -1] @ hidden.reshape(HIDDEN, -1), (len(patterns), -1))
+
+    def margin(answered: Floats) -> float:
+        return float(answered[0].min() - answered[1:].max(axis=1).mean())
+
+    def mutated(array: Floats, size: float) -> Floats:
+        noise = size * rng.standard_normal(array.shape, np.float32)
+        return array + noise * (rng.random(array.shape) < 0.1)
+
+    now = answers(net, patterns)
+    for _ in range(generations):
+        then = answers(child := mutated(net, 0.2).clip(-1, 1), patterns)
+        if margin(then) >= margin(now):
+            net, now = child, then
+        answer = answers(net, signal := mutated(patterns[:1], 0.2).clip(0, 1))
+        if answer.min() >= now[0].min():
+            patterns[:1], now[:1] = signal, answer
+    return patterns[0].reshape(-1, COLOURS)
