@@ -67,7 +67,7 @@ class Layers:
 
     def _usual(self, state: State, shapes: Mapping[str, tuple[int, ...]]) -> dict[str, float]:
         """The size of weights that give net inputs of about 1, or of the targets' spread."""
-        (inputs, targets), depth, usual = state["sizes"], len(shapes) // 2, {}
+        (inputs, targets), depth, usual = state["sizes"], len(shapes) // 2, dict[str, float]()
         for k in range(1, depth + 1):
             size = shapes[f"W{k}"][1] ** -0.5 * (targets if k == depth else 1)
             usual |= {f"W{k}": size / (inputs if k == 1 else 1), f"b{k}": size}

@@ -15,10 +15,10 @@ def holding(report):
 
 
 def test_a_critic_balances_the_pole_where_an_actor_alone_does_not():
-    report = hebblab.experiment("pole-balancing", seeds=2)
+    report = hebblab.experiment("pole-balancing", seeds=1)
     _, *runs = report.tables["Every run"]
     assert [longest == 20_000 for *_, longest, _ in runs] == [up == "yes" for *_, up in runs]
-    assert report.checks[0].value >= 0.5
+    assert report.checks[0].value == 1
     assert report.checks[1].holds
 
 

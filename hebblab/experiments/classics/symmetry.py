@@ -95,8 +95,7 @@ def conduct(options: Signalling, files: Files) -> Course:
 
 def symmetry(signal: Floats) -> float:
     """Its mean correlation with its other poses. It has a row of colours for each pixel."""
-    centred = signal - signal.mean()
-    return float((centred[POSES[1:]] * centred).mean() / max(centred.var(), 1e-12))
+    return 1 - float(np.square(signal[POSES[1:]] - signal).mean() / max(2 * signal.var(), 1e-12))
 
 
 def shuffled(signal: Floats) -> float:
@@ -138,4 +137,4 @@ def _evolved(seed: int, seen: NDArray[np.int64], generations: int) -> Floats:
         answer = answers(net, signal := mutated(patterns[:1], 0.2).clip(0, 1))
         if answer.min() >= now[0].min():
             patterns[:1], now[:1] = signal, answer
-    return patterns[0].reshape(-1, COLOURS)
+    return patterns[:1].reshape(-1, COLOURS)
