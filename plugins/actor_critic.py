@@ -19,6 +19,7 @@ from hebblab.plugin import (
     Figure,
     Floats,
     Params,
+    Review,
     Rule,
     Scene,
     Sizes,
@@ -141,6 +142,13 @@ class ActorCritic(Rule[ActorCriticParams, AnyWorld]):
         parts = [*map(bisect_right, self.params.cuts or (), row.tolist())]
         action = _chosen(state["W"], self._box(row), np.zeros(len(state["W"])))
         return np.array(parts, np.float32), action
+
+    def review(self, state: State, data: AnyWorld) -> Review:
+        blind = (
+            "Nothing that is done in this world changes what is seen, and this rule has no memory, "
+            "so it cannot keep a rhythm. Use evolution."
+        )
+        return Review(notices=() if data.script() is None else (blind,))
 
     def advice(self, data: AnyWorld) -> str:
         return "Lower `critic_rate`, or the `discount`."

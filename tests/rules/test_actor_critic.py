@@ -54,3 +54,9 @@ def test_it_balances_a_pole_in_bartos_162_boxes():
     run = hebblab.train({"rule": "actor_critic", "data": data, "epochs": 100, "seed": 0})
     assert run.weights["W"].shape == (1, 162)
     assert -run.metrics["train_loss"][0] < 100 < 400 < run.summary["test_reward"]
+    assert run.notices == []
+
+
+def test_it_says_that_it_cannot_keep_a_rhythm():
+    run = hebblab.train({"rule": "actor_critic", "data": {"world": "rhythm"}, "epochs": 1})
+    assert "Use evolution" in run.notices[0]
