@@ -80,7 +80,7 @@ class RunView(WorkView):
 class AnalysisView(View):
     id: str
     kind: str
-    """Such as `probe` or `replay`."""
+    """Such as `probe`, `replay` or `experiment`."""
     name: str
     run: str | None = Field(validation_alias="run_id")
     study: str | None = Field(validation_alias="study_id")

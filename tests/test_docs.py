@@ -19,6 +19,7 @@ PAGES = [
     "docs/figures.md",
     "docs/studies.md",
     "docs/worlds.md",
+    "docs/experiments.md",
     "docs/interfaces.md",
 ]
 

@@ -31,7 +31,7 @@ def analyse(lease: Lease, registry: Registry, heartbeat: Heartbeat) -> None:
     reader = Reader(db, registry, people.with_id(db, claim.owner_id))
     try:
         content, media_type = KINDS[claim.kind](
-            Order(reader, heartbeat.limits, claim.spec, journal)
+            Order(reader, heartbeat.limits, claim.spec, journal, id=claim.work_id)
         )
     except Refusal as refusal:
         lease.end(queue.failure(str(refusal)) | {"error_status": refusal.status})

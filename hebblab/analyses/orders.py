@@ -21,6 +21,8 @@ class Order:
     journal: Journal = field(default_factory=Journal)
     seconds: float = math.inf
     """The time that it has, if it is tried outside the queue."""
+    id: str = ""
+    """That of the analysis, once it is queued."""
 
 
 Kind = Callable[[Order], Result]

@@ -1,6 +1,7 @@
 """The commands for the classic experiments."""
 
 import textwrap
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,40 +9,66 @@ import click
 
 import hebblab
 from hebblab.cli.figures import FOLDER
+from hebblab.cli.following import wait_for, wait_option
 from hebblab.cli.output import json_option, print_json, print_table, progress_bar, writing
 from hebblab.cli.specs import changed
+from hebblab.errors import BadInput, NotFound
 
 if TYPE_CHECKING:
+    from hebblab.client.experiments import Experiment
     from hebblab.experiments.report import Report
+
+output_option = click.option(
+    "-o", "--output", type=FOLDER, help="Save the report, its figures and its specs in this folder."
+)
 
 
 def _by_name(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
-    if wrong := [one for one in given if "=" not in one]:
-        raise click.BadParameter(f"{wrong[0]!r} has no name. Write it as train=sonar.csv.")
+    if wrong := [one for one in given if not all(one.partition("="))]:
+        raise click.BadParameter(f"write {wrong[0]!r} as NAME=PATH, as in train=sonar.csv.")
     return dict(one.split("=", 1) for one in given)
 
 
-one_experiment = click.argument("name")
-options_option = click.option(
-    "--set",
-    "changes",
-    metavar="OPTION=VALUE",
-    multiple=True,
-    help="Change an option, as in --set seeds=3. May be repeated.",
-)
-files_option = click.option(
-    "--file",
-    "files",
-    metavar="NAME=PATH",
-    multiple=True,
-    callback=_by_name,
-    help="A file or folder that it needs, or on a lab a dataset's id. May be repeated.",
-)
+def one_experiment(command: Callable[..., None]) -> Callable[..., None]:
+    for option in (
+        click.option(
+            "--file",
+            "files",
+            metavar="NAME=PATH",
+            multiple=True,
+            callback=_by_name,
+            help="A file or folder that it takes, or on a lab a dataset's id. May be repeated.",
+        ),
+        click.option(
+            "--set",
+            "changes",
+            metavar="OPTION=VALUE",
+            multiple=True,
+            help="Change an option, as in --set seeds=3. May be repeated.",
+        ),
+        click.argument("name"),
+    ):
+        command = option(command)
+    return command
+
+
+def _options(name: str, changes: tuple[str, ...], files: dict[str, str]) -> dict[str, Any]:
+    """They are checked here, so that a mistake costs no upload."""
+    from hebblab.experiments import catalogue
+
+    chosen, options = catalogue.named(name), changed({}, changes)
+    try:
+        chosen.checked(options, files)
+    except BadInput as error:
+        if (file := error.field.removeprefix("files.")) in chosen.files:
+            raise BadInput(f"--file {file}=PATH", error.message) from None
+        raise
+    return options
 
 
 @click.group()
 def experiment() -> None:
-    """Run the classic experiments, and compare their results with what was expected."""
+    """Repeat the classic experiments, and see whether their results hold."""
 
 
 @experiment.command("list")
@@ -50,7 +77,7 @@ def list_experiments(as_json: bool) -> None:
     """List the experiments."""
     from hebblab.experiments import catalogue
 
-    found: list[Any] = catalogue.described()
+    found = [*map(catalogue.described, catalogue.NAMES)]
     if as_json:
         return print_json(found)
     rows = [("name", "title", "needs your file")]
@@ -61,44 +88,144 @@ def list_experiments(as_json: bool) -> None:
 
 
 @experiment.command()
+@click.argument("name")
+@json_option
+def show(name: str, as_json: bool) -> None:
+    """Describe an experiment, with its options and the files that it takes."""
+    from hebblab.experiments import catalogue
+
+    about = catalogue.described(name)
+    if as_json:
+        return print_json(about)
+    options = [
+        f"--set {option}={field['default'] or 'VALUE'}: {field.get('description', '')}"
+        for option, field in about["options"]["properties"].items()
+    ]
+    files = [
+        f"--file {key}=PATH{'' if file['required'] else ' (optional)'}: {file['about']}"
+        for key, file in about["files"].items()
+    ]
+    _print_paragraphs(about["title"], about["question"], about["method"], *options, *files)
+
+
+@experiment.command()
 @one_experiment
-@options_option
-@files_option
-@click.option("-o", "--output", type=FOLDER, help="Save the report, its figures and its specs.")
+@click.option(
+    "--local/--server",
+    default=None,
+    help="Where to train.  [default: on the lab, if there is one]",
+)
+@click.option("--group", help="On a lab, submit its studies to this group.")
+@wait_option
+@output_option
 @json_option
 def run(
-    name: str, changes: tuple[str, ...], files: dict[str, str], output: Path | None, as_json: bool
+    name: str,
+    changes: tuple[str, ...],
+    files: dict[str, str],
+    local: bool | None,
+    group: str | None,
+    wait: bool,
+    output: Path | None,
+    as_json: bool,
 ) -> None:
-    """Run an experiment."""
-    with progress_bar() as draw:
-        report = hebblab.experiment(name, files, progress=draw, **changed({}, changes))
-    _deliver(report, output, as_json)
+    """Run an experiment, and report what was expected beside what was observed.
 
+    The exit status is 0 if it ran, whether or not its checks hold.
+    """
+    from hebblab.client.connection import known_url
 
-def _deliver(report: "Report", output: Path | None, as_json: bool) -> None:
-    if as_json:
-        print_json(report.outline())
+    options, for_a_lab = _options(name, changes, files), bool(group or not wait)
+    if local and for_a_lab:
+        raise click.UsageError("--group and --no-wait are for a lab. Leave --local out.")
+    if output and not wait:
+        raise click.UsageError("With --no-wait, save it later by `hebblab experiment report`.")
+    if local or (local is None and not for_a_lab and not known_url()):
+        with progress_bar() as draw:
+            found = hebblab.experiment(name, files, progress=draw, **options)
+        return _deliver(found, output, as_json)
+    queued = hebblab.Client().submit_experiment(name, files, group=group, **options)
+    click.echo(
+        f"Queued on the lab. For its report: hebblab experiment report {queued.id}", err=True
+    )
+    if wait:
+        _deliver(_followed(queued), output, as_json)
+    elif as_json:
+        print_json(queued.fields)
     else:
-        _print_report(report)
+        click.echo(queued.id)
+
+
+@experiment.command()
+@click.argument("analysis_id", metavar="ID")
+@output_option
+@json_option
+def report(analysis_id: str, output: Path | None, as_json: bool) -> None:
+    """Wait for an experiment on the lab, and show its report. `hebblab analyses` lists them."""
+    from hebblab.client.experiments import Experiment
+
+    if not isinstance(found := hebblab.Client().analysis(analysis_id), Experiment):
+        raise NotFound(f"{analysis_id} is a {found.kind}. See `hebblab analyses {analysis_id}`.")
+    _deliver(_followed(found), output, as_json)
+
+
+@experiment.command()
+@one_experiment
+@click.option("-o", "--output", type=FOLDER, help="Save them, and their data, in this folder.")
+def specs(name: str, changes: tuple[str, ...], files: dict[str, str], output: Path | None) -> None:
+    """Print the specs of an experiment's studies, to change and train for yourself.
+
+    Studies that depend on earlier results are left out. `run --output` saves those too.
+    """
+    from hebblab.experiments.local import opening
+    from hebblab.experiments.report import save_specs, yaml_text
+
+    found, data = opening(name, files, _options(name, changes, files))
+    if output:
+        with writing(output):
+            return save_specs(output, found, data)
+    click.echo("---\n".join(map(yaml_text, found)), nl=False)
+    if data:
+        click.echo("To have the files that they name, save them with --output.", err=True)
+
+
+def _followed(queued: "Experiment") -> "Report":
+    wait_for(queued)
+    return queued.report()
+
+
+def _deliver(found: "Report", output: Path | None, as_json: bool) -> None:
+    if as_json:
+        print_json(found.outline())
+    else:
+        _print_report(found)
     if output:
         with writing(output / "report.md"):
-            report.save(output)
+            found.save(output)
+    elif not as_json:
+        click.echo("To save the report with its figures, add --output FOLDER.", err=True)
 
 
-def _print_report(report: "Report") -> None:
-    _print_paragraphs(report.title, report.question, report.method)
-    for rows in (report.check_rows, *report.tables.values()):
+def _print_report(found: "Report") -> None:
+    _print_paragraphs(found.title, found.question, found.method)
+    print_table(found.check_rows, width=200)
+    click.echo()
+    bases = " ".join(f"{basis.capitalize()}: {text}." for basis, text in found.bases.items())
+    _print_paragraphs(f"{found.summary}. {bases}", *found.notes)
+    tables = {title: found.rows(title) for title in found.tables}
+    if stored := [[part.id, part.name, part.runs] for part in found.studies if part.id]:
+        tables["Its studies"] = [["id", "name", "runs"], *stored]
+    for title, rows in tables.items():
+        _print_paragraphs(title)
         print_table(rows, width=200)
         click.echo()
-    bases = " ".join(f"{basis.capitalize()}: {text}." for basis, text in report.bases.items())
-    _print_paragraphs(f"{report.summary}. {bases}", *report.notes)
 
 
 def _print_paragraphs(*paragraphs: str) -> None:
     from hebblab.client.text import plain
 
     for paragraph in paragraphs:
-        click.echo(textwrap.fill(plain(paragraph), 100) + "\n")
+        click.echo(textwrap.fill(plain(" ".join(paragraph.split())), 100) + "\n")
 
 
 COMMANDS = [experiment]

@@ -68,6 +68,11 @@ def _progress(work: "Queued") -> tuple[str, int, int]:
     if work.route == "studies":
         total = sum(work.counts.values())
         return f"{work.id} runs", total - work.counts["queued"] - work.counts["running"], total
+    if work.fields.get("kind") == "experiment":
+        counts = [study.counts for study in work.studies]
+        total = sum(sum(own.values()) for own in counts)
+        left = sum(own["queued"] + own["running"] for own in counts)
+        return f"{work.name} runs", total - left, total
     if work.waiting_for:
         state = f"is waiting for {work.waiting_for}"
     else:

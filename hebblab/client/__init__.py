@@ -8,6 +8,7 @@ from hebblab.client.accounts import Accounts
 from hebblab.client.comparison import Comparison
 from hebblab.client.connection import Connection, ServerError, path_of
 from hebblab.client.datasets import Datasets
+from hebblab.client.experiments import Experiment, Experiments
 from hebblab.client.run import Run
 from hebblab.client.study import Chosen, Study
 from hebblab.client.work import Analysis
@@ -19,7 +20,7 @@ def _ids(runs: Iterable[Run | str]) -> str:
     return ",".join(run.id if isinstance(run, Run) else run for run in runs)
 
 
-class Client(Accounts, Datasets):
+class Client(Accounts, Datasets, Experiments):
     """A lab, by default the one in HEBBLAB_URL and HEBBLAB_TOKEN, or else this machine's own.
 
     Whatever the lab refuses raises `ServerError`, with the lab's message.
@@ -88,12 +89,15 @@ class Client(Accounts, Datasets):
 
     def analysis(self, analysis_id: str) -> Analysis:
         fields = self.connection.json("GET", path_of("analyses", analysis_id))
-        return Analysis(self.connection, fields)
+        return self._analysis(fields)
 
     def analyses(self, **filters: Any) -> Iterator[Analysis]:
-        """Your probes and far replays, newest first. It takes `run`, `study` and `kind`."""
+        """Your probes and other analyses, newest first. It takes `run`, `study` and `kind`."""
         found = self.connection.items("/analyses", **filters)
-        return (Analysis(self.connection, fields) for fields in found)
+        return map(self._analysis, found)
+
+    def _analysis(self, fields: dict[str, Any]) -> Analysis:
+        return (Experiment if fields["kind"] == "experiment" else Analysis)(self.connection, fields)
 
     def rules(self) -> list[dict[str, Any]]:
         return list(self.connection.items("/rules"))

@@ -1,6 +1,7 @@
 """Which experiments there are. Each is `conduct` in the module of its name."""
 
 from importlib import import_module
+from typing import Any
 
 from hebblab.errors import NotFound, choices
 from hebblab.experiments.definition import Experiment
@@ -31,9 +32,6 @@ def named(name: str) -> Experiment:
     return found
 
 
-def described() -> list[dict[str, object]]:
-    return [
-        named(name).described() | {"topic": topic}
-        for topic, names in TOPICS.items()
-        for name in names
-    ]
+def described(name: str) -> dict[str, Any]:
+    about = named(name).described()
+    return about | {"topic": next(topic for topic, names in TOPICS.items() if name in names)}

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from hebblab import strict_json
 from hebblab.errors import Conflict
-from hebblab.experiments.definition import Experiment, Files, Options, Sheet, Spec, Study
+from hebblab.experiments.definition import Experiment, Files, Findings, Options, Sheet, Spec, Study
 from hebblab.experiments.report import Part, Report
 from hebblab.sources import each_dataset
 
@@ -29,14 +30,7 @@ def conducted(
             with np.errstate(all="ignore"):
                 stage = course.send(studies)
         except StopIteration as end:
-            about = experiment.described()
-            return Report(
-                experiment=experiment.name,
-                **{field: about[field] for field in ("title", "question", "method")},
-                options=options.model_dump(mode="json"),
-                studies=parts,
-                **vars(end.value),
-            )
+            return _reported(experiment, options, end.value, parts)
         specs = [_ordinary(experiment, spec, keep) for spec in stage]
         studies = train(specs)
         for spec, study in zip(specs, studies, strict=True):
@@ -49,6 +43,26 @@ def first_specs(
 ) -> list[Spec]:
     """The studies that depend on no result. Finding them trains nothing."""
     return [_ordinary(experiment, spec, keep) for spec in next(experiment.conduct(options, files))]
+
+
+def _reported(
+    experiment: Experiment, options: Options, found: Findings, parts: list[Part]
+) -> Report:
+    about = experiment.described()
+    tables = {
+        title: [dict(zip(head, row, strict=True)) for row in rows]
+        for title, (head, *rows) in found.tables.items()
+        if rows
+    }
+    fields = {name: about[name] for name in ("title", "question", "method")} | vars(found)
+    fields |= {
+        "experiment": experiment.name,
+        "options": options,
+        "tables": tables,
+        "studies": parts,
+    }
+    # Through JSON, as on a server, so that both give the same values and no NumPy ones.
+    return Report.model_validate(strict_json.loads(strict_json.dumps(fields)))
 
 
 def _ordinary(experiment: Experiment, spec: Spec, keep: Callable[[Sheet], Any]) -> Spec:

@@ -9,8 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from hebblab import drawing, strict_json
-from hebblab.errors import NotFound, choices
+from hebblab import drawing, reports, strict_json
 from hebblab.experiments.checks import BASES, Check
 
 Rows = list[list[Any]]
@@ -37,7 +36,7 @@ class Report(BaseModel):
     options: dict[str, Any]
     checks: list[Check]
     notes: list[str]
-    tables: dict[str, Rows]
+    tables: dict[str, reports.Table]
     studies: list[Part]
     figures: dict[str, dict[str, Any]]
     """Vega-Lite specs, by name."""
@@ -62,12 +61,14 @@ class Report(BaseModel):
         used = {check.basis for check in self.checks}
         return {basis: meaning for basis, meaning in BASES.items() if basis in used}
 
+    def rows(self, title: str) -> Rows:
+        """One of the tables as text, under its columns' names."""
+        table = self.tables[title]
+        return [list(table[0]), *([*map(_text, row.values())] for row in table)]
+
     def figure(self, name: str, theme: drawing.Theme = "light") -> drawing.Drawn:
         """A Vega-Lite spec, which shows itself in a notebook and can `save` itself."""
-        if name not in self.figures:
-            remedy = choices(name, self.figures)
-            raise NotFound(f"This report has no figure {name[:100]!r}. {remedy}")
-        return drawing.Drawn(self.figures[name] | {"config": drawing.config(theme)})
+        return reports.Report(figures=self.figures).figure(name, theme)
 
     def outline(self) -> dict[str, Any]:
         """As JSON, with only a name and a title for each figure."""
@@ -89,8 +90,8 @@ class Report(BaseModel):
         yield from ("## Expected and observed", f"{self.summary}.", markdown(self.check_rows))
         yield "\n".join(f"- *{basis}*: {meaning}." for basis, meaning in self.bases.items())
         yield from self.notes
-        for title, rows in self.tables.items():
-            yield from (f"## {title}", markdown(rows))
+        for title in self.tables:
+            yield from (f"## {title}", markdown(self.rows(title)))
         yield "## Figures"
         for name, spec in self.figures.items():
             yield f"![{spec['title']['text']}]({_slug(name)}.{kind})"
@@ -107,9 +108,12 @@ def markdown(rows: Sequence[Sequence[Any]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *body))
 
 
-def _escaped(cell: Any) -> str:
-    text = f"{cell:.4g}" if isinstance(cell, float) else " ".join(str(cell).split())
-    return re.sub(r"[\\|<*\[`]", r"\\\g<0>", text)
+def _text(cell: Any) -> str:
+    return f"{cell:.4g}" if isinstance(cell, float) else "–" if cell is None else str(cell)
+
+
+def _escaped(cell: str) -> str:
+    return re.sub(r"[\\|<*\[`]", r"\\\g<0>", " ".join(cell.split()))
 
 
 def yaml_text(spec: Mapping[str, Any]) -> str:

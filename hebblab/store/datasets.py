@@ -1,10 +1,11 @@
 """Stored datasets. They never change, so a process may keep those that it has loaded."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from cachetools import LRUCache, cached
@@ -12,7 +13,9 @@ from sqlalchemy import Select, delete, or_, select, update
 from sqlalchemy.orm import Session
 
 from hebblab.data.dataset import Dataset as Contents
+from hebblab.data.reading import read
 from hebblab.errors import NotFound
+from hebblab.plugin import ReadOptions
 from hebblab.registry import Registry
 from hebblab.settings import MB, Limits
 from hebblab.store import access, blobs, needs, quotas
@@ -58,6 +61,28 @@ def create(db: Database, owner: User, limits: Limits, name: str, read: Read) -> 
         remove_abandoned(db, dataset.id)
         raise
     return get(db, owner, dataset.id)
+
+
+def of_content(
+    db: Database,
+    registry: Registry,
+    owner: User,
+    limits: Limits,
+    name: str,
+    content: bytes,
+    options: Mapping[str, Any],
+) -> Dataset:
+    """Store a file that hebblab has made for someone, unless they have it already."""
+    stated = ReadOptions(**options)
+    table = read(name, content, stated, registry.readers)
+    if same := twin(db, owner, table.hash):
+        return same
+    description = table.description() | {"file": name, "options": stated.stated()}
+    with TemporaryDirectory(prefix="hebblab-") as folder:
+        made = Read(Path(folder, "file"), Path(folder, "table"), table.hash, description)
+        made.file.write_bytes(content)
+        made.table.write_bytes(table.to_bytes())
+        return create(db, owner, limits, name, made)
 
 
 @contextmanager

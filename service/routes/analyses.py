@@ -10,7 +10,7 @@ from hebblab.store import analyses
 from hebblab.store.tables import Analysis
 from hebblab.validation import Input
 
-from .. import errands
+from .. import errands, experimenting
 from ..auth import guarded_routes, me
 from ..following import analysis_view
 from ..lab import lab
@@ -26,6 +26,11 @@ class AnalysisList(Items[AnalysisView]):
 
 class Look(Input):
     theme: drawing.Theme = "light"
+
+
+class Removal(Input):
+    studies: bool = False
+    """Also delete the studies that an experiment started."""
 
 
 @routes.get("/analyses")
@@ -72,16 +77,17 @@ def export_result(analysis_id: str, file: str, look: Look) -> Response:
 @routes.post("/analyses/<analysis_id>/cancel")
 @routes.output(AnalysisView)
 def cancel_analysis(analysis_id: str) -> Response:
-    """Cancel a queued or running analysis."""
-    analyses.cancel(lab().db, me(), analysis_id, lab().settings.grace_seconds)
+    """Cancel a queued or running analysis, with any studies that it has started."""
+    experimenting.cancel(lab(), me(), analysis_id)
     return answer(ended(analysis_id, 2))
 
 
 @routes.delete("/analyses/<analysis_id>")
+@routes.input(Removal, location="query", arg_name="removal")
 @routes.output({}, status_code=204)
-def delete_analysis(analysis_id: str) -> Response:
+def delete_analysis(analysis_id: str, removal: Removal) -> Response:
     """Delete an analysis with its result, stopping it if need be."""
-    analyses.remove(lab().db, me(), analysis_id)
+    experimenting.remove(lab(), me(), analysis_id, with_studies=removal.studies)
     return Response(status=204)
 
 

@@ -141,7 +141,7 @@ def test_nettalk_learns_a_made_up_language(tmp_path):
     report = conducted("nettalk", {"dictionary": dictionary, "common": common}, seeds=1)
     assert min(values(report)[1:3]) > 0.98
     assert report.notes[1] == "450 of 900 words were learnt."
-    assert sum(right == read for _, right, read in report.tables["Ten words"][1:]) >= 8
+    assert sum(right == read for _, right, read in report.rows("Ten words")[1:]) >= 8
 
 
 @pytest.mark.parametrize(

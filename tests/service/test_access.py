@@ -71,6 +71,7 @@ ANALYSIS_ROUTES = dict.fromkeys(
     [
         "GET /analyses/{analysis_id}",
         "GET /analyses/{analysis_id}/result",
+        "GET /analyses/{analysis_id}/studies",
         "GET /analyses/{analysis_id}/export/{file}",
         "POST /analyses/{analysis_id}/cancel",
         "DELETE /analyses/{analysis_id}",
@@ -103,6 +104,9 @@ OTHER_ROUTES = {
     "GET /worlds/{name}": (ANYONE, None),
     "GET /probes": (ANYONE, None),
     "GET /analyses": (ANYONE, None),
+    "GET /experiments": (ANYONE, None),
+    "GET /experiments/{experiment}": (ANYONE, None),
+    "POST /experiments/{experiment}": (ANYONE, {"options": {"seeds": 1}}),
     "GET /runs": (ANYONE, None),
     "POST /runs": (ANYONE, scripted(0)),
     "GET /studies": (ANYONE, None),
@@ -273,6 +277,7 @@ def test_who_may_do_what_with_a_dataset(cast, state):
 def test_who_may_do_what_with_people_and_groups(lab, cast):
     ids = {
         "name": "mlp",
+        "experiment": "letters",
         "file": "marks.csv",
         "token_id": cast.owner.create_token("spare")["id"],
         "group": cast.group["id"],

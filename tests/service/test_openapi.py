@@ -18,6 +18,7 @@ def test_no_request_fails_the_server_or_belies_the_document(lab, me, tmp_path):
         "study_id": me.submit_study({"base": scripted(), "grid": {"epochs": [1, 2]}}).id,
         "analysis_id": me.train(scripted()).submit_probe("noise", wait=60, repeats=1).id,
         "file": "table.md",
+        "experiment": "voices",
         "dataset_id": small_dataset(me),
         "group": new_group(lab, me)["id"],
         "user": lab.person().user["id"],
