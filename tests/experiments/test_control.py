@@ -16,7 +16,7 @@ def holding(report):
 
 def test_a_critic_balances_the_pole_where_an_actor_alone_does_not():
     report = hebblab.experiment("pole-balancing", seeds=1)
-    _, *runs = report.tables["Every run"]
+    runs = [list(row.values()) for row in report.tables["Every run"]]
     assert [longest == 20_000 for *_, longest, _ in runs] == [up == "yes" for *_, up in runs]
     assert report.checks[0].value == 1
     assert report.checks[1].holds
@@ -25,7 +25,7 @@ def test_a_critic_balances_the_pole_where_an_actor_alone_does_not():
 def test_a_rhythm_returns_after_a_push_and_a_chain_is_judged():
     report = hebblab.experiment("pattern-generator", seeds=2)
     assert holding(report)[0:3:2] == [True, True]
-    _, *chains = report.tables["Every chain"]
+    chains = [list(row.values()) for row in report.tables["Every chain"]]
     assert [row[0] for row in chains] == [0, 1]
     assert any(row[1] < row[2] < row[3] and row[4] > 0 for row in chains)
 
@@ -52,6 +52,6 @@ def test_the_biped_that_seed_0_evolved_walks():
 
 def test_a_biped_search_that_is_cut_short_reports_that_it_failed():
     report = hebblab.experiment("biped", most_seeds=1, generations=2)
-    _, *seeds = report.tables["Every seed that was run"]
+    seeds = [list(row.values()) for row in report.tables["Every seed that was run"]]
     assert [(row[0], row[-1]) for row in seeds] == [(0, "no")]
     assert report.checks[0].observed == "none of 1 walks"
