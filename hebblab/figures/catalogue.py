@@ -8,17 +8,24 @@ import numpy as np
 
 from hebblab import drawing
 from hebblab.errors import NotFound, choices
-from hebblab.figures import episodes, learning, patterns, sequences, weights
+from hebblab.figures import episodes, learning, network, patterns, sequences, weights
 from hebblab.figures.scene import RunScene, Subject
 from hebblab.plugin import Figure
 
 
+def has_network(scene: RunScene) -> bool:
+    """Whether its weights are usable, and its rule is installed."""
+    header = scene.header
+    ruined = header.progress.stop_reason == "diverged" and not header.progress.best_epoch
+    return not ruined and header.rule in scene.subject.registry.rules
+
+
 def figures(subject: Subject) -> dict[str, Figure]:
     scene = RunScene(subject)
-    header, found = scene.header, dict(learning.figures(scene))
-    ruined = header.progress.stop_reason == "diverged" and not header.progress.best_epoch
-    if ruined or header.rule not in subject.registry.rules:
+    found = dict(learning.figures(scene))
+    if not has_network(scene):
         return found
+    found |= network.figures(scene)
     own = scene.rule.figures(scene)
     for name in own:
         if not re.fullmatch(r"\w{1,60}", name, re.ASCII):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hebblab.comparing import thinned
 from hebblab.figures.scene import RunScene, legible
@@ -21,14 +22,7 @@ def figures(scene: RunScene) -> Iterator[tuple[str, Figure]]:
 
 
 def _curves(scene: RunScene) -> Chart:
-    """A panel for each kind of metric, so that `train_loss` and `validation_loss` share one."""
-    panels: dict[str, Metrics] = {"loss": {}}
-    for name, values in scene.subject.metrics().items():
-        part, _, kind = name.partition("_")
-        shared = kind and part.rstrip("0123456789") in ("train", "validation", "monitor")
-        panels.setdefault(kind if shared else name, {})[part if shared else "train"] = values
-    progress, titles = scene.header.progress, {"loss": f"loss ({scene.subject.loss})"}
-    parts = [part for curves in panels.values() for part in curves]
+    subject, progress = scene.subject, scene.header.progress
     note = "The loss is the mean over the patterns, as they were presented."
     if scene.encoding.problem.task == "control":
         note = "The loss is that of each epoch's own episodes."
@@ -36,26 +30,45 @@ def _curves(scene: RunScene) -> Chart:
     note += " The run diverged." * (progress.stop_reason == "diverged")
     return {
         "description": note,
+        **curves_chart(subject.metrics(), subject.loss, progress.best_epoch),
+    }
+
+
+def curves_chart(metrics: Metrics, loss: str, best: int, points: int = _POINTS) -> Chart:
+    """A panel for each kind of metric, so that `train_loss` and `validation_loss` share one."""
+    panels: dict[str, Metrics] = {"loss": {}}
+    for name, values in metrics.items():
+        part, _, kind = name.partition("_")
+        shared = kind and part.rstrip("0123456789") in ("train", "validation", "monitor")
+        panels.setdefault(kind if shared else name, {})[part if shared else "train"] = values
+    titles = {"loss": f"loss ({loss})"}
+    parts = [part for curves in panels.values() for part in curves]
+    return {
         "vconcat": [
-            _panel(curves, titles.get(kind, kind), parts, progress.best_epoch)
+            _panel(curves, titles.get(kind, kind), parts, best, points)
             | {"width": 480, "height": 260 if kind == "loss" else 120}
             for kind, curves in list(panels.items())[:_PANELS]
         ],
     }
 
 
-def _panel(curves: Metrics, title: str, parts: list[str], best: int) -> Chart:
-    kept = thinned(list(curves.values()), _POINTS)
-    values = np.concatenate([curve[kept] for curve in curves.values()])
-    finite = values[np.isfinite(values)]
-    x, y = charts.axis("epoch", "epoch"), charts.axis("value", title)
-    x["axis"] |= {"format": ",d"} | ({"values": (kept + 1).tolist()} if len(kept) < 12 else {})
-    x["scale"]["nice"], y["axis"]["format"] = False, ".6~g"
+def value_axis(values: NDArray[np.float64], title: str) -> Chart:
+    finite, y = values[np.isfinite(values)], charts.axis("value", title)
+    y["axis"]["format"] = ".6~g"
     # Losses fall by decades, which a linear axis would flatten into the floor.
     if len(finite) and finite.min() > 0 and finite.max() > 100 * finite.min():
         low, high = np.floor(np.log10(finite.min())), np.ceil(np.log10(finite.max()))
         y["scale"] = {"type": "log"}
         y["axis"]["values"] = (10 ** np.arange(low, high + 1, 1 + (high - low) // 9)).tolist()
+    return y
+
+
+def _panel(curves: Metrics, title: str, parts: list[str], best: int, points: int) -> Chart:
+    kept = thinned(list(curves.values()), points)
+    values = np.concatenate([curve[kept] for curve in curves.values()])
+    x, y = charts.axis("epoch", "epoch"), value_axis(values, title)
+    x["axis"] |= {"format": ",d"} | ({"values": (kept + 1).tolist()} if len(kept) < 12 else {})
+    x["scale"]["nice"] = False
     colour = {"color": charts.colours("rows", None, parts)} if len({*parts}) > 1 else {}
     names = [part for part in curves for _ in kept]
     lines = {

@@ -52,6 +52,8 @@ class Subject:
     find: Callable[[str], Dataset]
     find_new: Callable[[str], Dataset] | None = None
     """Gives the datasets that a probe brings, if `find` does not."""
+    final: State | None = None
+    """If it is shown at an earlier epoch, the state that it ended with."""
 
     def at(self, epoch: int, state: State) -> "Subject":
         """The run as it was at the end of an earlier epoch, when it had this state."""
@@ -64,6 +66,7 @@ class Subject:
             checkpoint=Checkpoint(header.model_copy(update={"progress": progress}), state, {}),
             metrics=lambda: {name: values[:epoch] for name, values in self.metrics().items()},
             confusion={},
+            final=self.checkpoint.served,
         )
 
 

@@ -28,7 +28,7 @@ def fed_by_inputs(scene: RunScene) -> str | None:
     return None
 
 
-def _names(scene: RunScene, layer: str, count: int) -> Sequence[str]:
+def unit_names(scene: RunScene, layer: str, count: int) -> Sequence[str]:
     known = {"inputs": scene.inputs.names, "outputs": scene.outputs.names}.get(layer, ())
     return known if len(known) == count else [*map(str, range(count))]
 
@@ -36,7 +36,7 @@ def _names(scene: RunScene, layer: str, count: int) -> Sequence[str]:
 def _images(scene: RunScene, name: str) -> Chart:
     assert scene.picture
     W, layer = scene.state[name], scene.rule.weights[name][0]
-    captions = _names(scene, layer, len(W))
+    captions = unit_names(scene, layer, len(W))
     captions = captions if layer == "outputs" else [f"unit {number}" for number in captions]
     if prototypes := scene.encoding.problem.task == "clustering":
         W = scene.inputs.unscaled(W)
@@ -67,8 +67,8 @@ def _matrix(scene: RunScene, name: str, *vectors: str) -> Chart:
     axes, array = scene.rule.weights[name], scene.state[name]
     to, source = (axes[0], " × ".join(axes[1:])) if len(axes) > 1 else ("", "".join(axes))
     whole: NDArray[Any] = array.reshape(len(array) if to else 1, -1)
-    rows = list(_names(scene, to, len(whole))[:_SIDE]) if to else [name]
-    columns = legible([*_names(scene, source, whole.shape[1])[:_SIDE], *vectors])
+    rows = list(unit_names(scene, to, len(whole))[:_SIDE]) if to else [name]
+    columns = legible([*unit_names(scene, source, whole.shape[1])[:_SIDE], *vectors])
     shown = np.column_stack([whole[:_SIDE, :_SIDE], *(scene.state[v][:_SIDE] for v in vectors)])
     largest, step = float(np.abs(shown).max()), int(np.clip(640 // max(shown.shape), 11, 30))
     about = f"largest size {largest:.3g}"

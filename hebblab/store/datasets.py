@@ -1,7 +1,7 @@
 """Stored datasets. They never change, so a process may keep those that it has loaded."""
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -103,6 +103,16 @@ def get(db: Database, user: User, dataset_id: str) -> Dataset:
     raise NotFound(
         f"You can see no dataset {dataset_id[:40]!r}. GET /datasets lists those you can."
     )
+
+
+def names(db: Database, user: User, ids: Collection[str] | None = None) -> dict[str, str]:
+    """By id: those of these datasets that the user may see, or else the newest that they may."""
+    seen = _visible(user).with_only_columns(Dataset.id, Dataset.name)
+    newest = seen.order_by(Dataset.number.desc()).limit(200)
+    with db.read() as session:
+        return dict(
+            session.execute(newest if ids is None else seen.where(Dataset.id.in_(ids))).all()
+        )
 
 
 def copy_file(db: Database, dataset: Dataset, path: Path) -> None:

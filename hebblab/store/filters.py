@@ -62,6 +62,8 @@ class Filters(Input):
     runs: str | None = None
     """Ids, with commas between."""
     study: Name | None = None
+    in_study: bool | None = None
+    """Only the runs of studies, or only the others."""
     condition: str | None = None
     rule: Name | None = None
     status: Status | None = None
@@ -139,6 +141,8 @@ def _conditions(db: Database, user: User, filters: Filters) -> Iterator[ColumnEl
     ):
         if value:
             yield column == value
+    if filters.in_study is not None:
+        yield Run.study_id.is_not(None) if filters.in_study else Run.study_id.is_(None)
     if ids := filters.ids():
         yield Run.id.in_(ids)
     if filters.owner:

@@ -85,6 +85,13 @@ def listed(db: Database, user: User, paging: Paging) -> Page[Group]:
         return page(session, groups, Group.folded_name, paging)
 
 
+def joined(db: Database, user: User) -> list[str]:
+    """The names of the groups that the user is in."""
+    theirs = select(Group.name).join(Member).where(Member.user_id == user.id)
+    with db.read() as session:
+        return list(session.scalars(theirs.order_by(Group.folded_name)))
+
+
 def seen(db: Database, user: User, groups: Sequence[Group]) -> list[Seen]:
     members: dict[str, list[tuple[str, str, bool]]] = {group.id: [] for group in groups}
     everyone = select(Member.group_id, User.id, User.name, Member.leader).join_from(Member, User)

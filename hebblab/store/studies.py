@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, get_args
 
-from sqlalchemy import bindparam, delete, func, select, update
+from sqlalchemy import Row, bindparam, delete, func, select, update
 from sqlalchemy.orm import Session
 
 from hebblab import strict_json
@@ -147,6 +147,13 @@ def first_runs(db: Database, study: Study) -> Sequence[Run]:
     firsts = select(func.min(Run.number)).where(Run.study_id == study.id).group_by(Run.condition)
     with db.read() as session:
         return session.scalars(select(Run).where(Run.number.in_(firsts)).order_by(Run.number)).all()
+
+
+def cells(db: Database, study: Study) -> Sequence[Row[*tuple[Any, ...]]]:
+    """The id, condition, seed, fold and status of each run, in the order of their making."""
+    own = select(Run.id, Run.condition, Run.seed, Run.fold, Run.status)
+    with db.read() as session:
+        return session.execute(own.where(Run.study_id == study.id).order_by(Run.number)).all()
 
 
 def unfinished(db: Database, study_id: str) -> bool:

@@ -209,6 +209,7 @@ class Run(Work, Table):
     __table_args__ = (
         Index(None, "owner_id", "number"),
         Index(None, "group_id", "number"),
+        Index(None, "group_id", "owner_id", "number"),
         Index(None, "status", "number"),
         Index(None, "study_id", "number"),
         Index(None, "study_id", "status"),

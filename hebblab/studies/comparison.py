@@ -1,6 +1,6 @@
 """Comparing conditions: their means, their paired differences, and the best of them."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import combinations
 from statistics import fmean
 from typing import Any
@@ -77,6 +77,11 @@ def _metric(conditions: list[Condition], asked: str | None) -> str:
         remedy = choices(asked, sorted(set().union(*have)))
         raise BadInput("metric", f"none of these runs has the score {asked!r}. {remedy}")
     return asked
+
+
+def headline(scores: Collection[str]) -> str | None:
+    """The one of a run's scores that says most."""
+    return next((name for name in (*_USUAL, "train_loss") if name in scores), None)
 
 
 def _summarised(condition: Condition, metric: str) -> dict[str, Any]:

@@ -191,6 +191,7 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("runs_group_id_number_ix", "runs", ["group_id", "number"])
+    op.create_index("runs_group_id_owner_id_number_ix", "runs", ["group_id", "owner_id", "number"])
     op.create_index("runs_owner_id_number_ix", "runs", ["owner_id", "number"])
     op.create_index("runs_status_number_ix", "runs", ["status", "number"])
     op.create_index("runs_study_id_number_ix", "runs", ["study_id", "number"])

@@ -9,19 +9,52 @@ from flask import Flask, request
 from flask_wtf import CSRFProtect
 
 import hebblab
+from hebblab.drawing import MEDIA_TYPES
 from hebblab.store import credentials
+from hebblab.studies.comparison import headline
 
 from .. import live
 from ..lab import Lab
-from . import account, assets, entrance, visitor, wording
+from . import (
+    account,
+    admin,
+    assets,
+    datasets,
+    entrance,
+    groups,
+    keeping,
+    listing,
+    new_run,
+    probes,
+    reference,
+    run,
+    studies,
+    visitor,
+    wording,
+)
 
 _MODULES = (
     account,
+    admin,
     assets,
+    datasets,
     entrance,
+    groups,
+    keeping,
+    listing,
+    new_run,
+    probes,
+    reference,
+    run,
+    studies,
 )
 _SECTIONS = {
-    "Account": "account_pages.account",
+    "New run": "new_run_pages.new",
+    "Runs": "listing_pages.runs",
+    "Studies": "studies_pages.listed",
+    "Datasets": "datasets_pages.listed",
+    "Groups": "groups_pages.listed",
+    "Admin": "admin_pages.queue",
 }
 """The navigation."""
 
@@ -48,6 +81,8 @@ def install(app: Flask, lab: Lab) -> None:
     app.jinja_env.globals.update(
         changed=_changed,
         fingerprint=live.fingerprint,
+        headline=headline,
+        pictures=_pictures,
         here=visitor.here,
         is_part=live.is_part,
         sections=_SECTIONS.items(),
@@ -62,3 +97,9 @@ def install(app: Flask, lab: Lab) -> None:
 def _changed(**changes: Any) -> str:
     """This page's address, with some of its parameters changed or, by `None`, removed."""
     return "?" + urlencode({k: v for k, v in (request.args.to_dict() | changes).items() if v})
+
+
+def _pictures(address: str, query: str = "") -> dict[str, str]:
+    """A figure's address in each kind of file, pictures first."""
+    kinds = sorted(MEDIA_TYPES, key=lambda kind: kind == "json")
+    return {kind: f"{address}.{kind}?{query}".rstrip("?") for kind in kinds}

@@ -6,7 +6,7 @@ from flask import flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from hebblab.errors import Refusal
-from hebblab.store import credentials, groups
+from hebblab.store import credentials, finding, groups
 from hebblab.store.paging import Paging
 
 from ..accounts import base_url, group_views, user_view
@@ -20,7 +20,9 @@ pages = visitor.blueprint("account")
 
 @pages.get("/")
 def home() -> ResponseReturnValue:
-    return redirect(url_for(".account"))
+    """Someone with no runs is one press of a button from their first."""
+    some = finding.find(lab().db, me(), finding.Search(limit=1, owner=me().name)).items
+    return redirect(url_for("listing_pages.runs" if some else "new_run_pages.new"))
 
 
 @pages.get("/account")

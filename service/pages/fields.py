@@ -4,18 +4,16 @@ A field's name is its setting's dotted path, and one that is left blank is not s
 """
 
 import json
-import math
 import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, Self
 
 from pydantic import BaseModel
 
-from hebblab import strict_json
 from hebblab.errors import BadInput, Refusal
+from hebblab.schemas import cells, literal
 
 from . import wording
 
@@ -55,18 +53,20 @@ class Field:
 
     def value(self, text: str) -> Any:
         """What cannot be read is passed on as text, for the model to refuse in its own words."""
-        types, parsed = {kind.get("type") for kind in self.kinds}, _literal(text)
-        if types == {"string"}:
+        words = [word for kind in self.kinds for word in _listed(kind)]
+        free = [kind for kind in self.kinds if not _listed(kind)]
+        types, parsed = {kind.get("type") for kind in free}, literal(text)
+        if types == {"string"} or text in words:
             return text
         if self.table and not text.startswith("["):
-            rows = [[*map(_literal, _cells(line))] for line in text.splitlines() if line.strip()]
+            rows = [cells(line) for line in text.splitlines() if line.strip()]
             flat = self.name.endswith("targets") and all(len(row) == 1 for row in rows)
             return [row[0] for row in rows] if flat else rows
         if types == {"array"} and not isinstance(parsed, list):
-            if self.kinds[0].get("items", {}).get("type") == "string":
+            if free[0].get("items", {}).get("type") == "string":
                 return [cell.strip() for cell in text.split(",")]
-            listed = _literal(f"[{text}]")
-            return listed if isinstance(listed, list) else [*map(_literal, _cells(text))]
+            listed = literal(f"[{text}]")
+            return listed if isinstance(listed, list) else cells(text)
         kind = _TYPES.get(type(parsed), set())
         return text if "string" in types and not kind & types else parsed
 
@@ -91,19 +91,6 @@ _TYPES: dict[type, set[str]] = {
 }
 
 
-def _cells(line: str) -> list[str]:
-    return re.findall(r"[^,\s]+", line)
-
-
-def _literal(text: str) -> Any:
-    with suppress(ValueError):
-        return strict_json.loads(text)
-    with suppress(ValueError):
-        if math.isfinite(number := float(text)) and "_" not in text:  # such as .5
-            return number
-    return text
-
-
 @cache
 def fields_of(model: type[BaseModel], prefix: str = "") -> Mapping[str, Field]:
     """A field for each of a model's, by its name without the prefix."""
@@ -123,12 +110,15 @@ def fields_in(schema: Mapping[str, Any], prefix: str = "") -> dict[str, Field]:
     return found
 
 
+def _listed(kind: Mapping[str, Any]) -> list[Any]:
+    return [kind["const"]] if "const" in kind else list(kind.get("enum", ()))
+
+
 def _choices(one: Field) -> dict[str, str] | None:
     choices: dict[str, str] = {}
     for kind in one.kinds:
-        if "enum" in kind or "const" in kind:
-            texts = map(one.text, kind.get("enum") or [kind["const"]])
-            choices |= {text: text for text in texts}
+        if listed := _listed(kind):
+            choices |= {text: text for text in map(one.text, listed)}
         elif kind.get("type") == "boolean":
             choices |= {"true": "yes", "false": "no"}
         else:

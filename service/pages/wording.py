@@ -21,6 +21,15 @@ def prose(text: str) -> Markup:
     return Markup(_MARKDOWN.render(text).replace("<pre>", '<pre tabindex="0">'))
 
 
+def opening(text: str) -> tuple[str, str]:
+    """A docstring as far as its first equations, or else its first paragraph; and the rest."""
+    parts = text.split("\n\n")
+    end = next((at for at, part in enumerate(parts[:4]) if part.startswith("    ")), 0) + 1
+    while parts[end:] and parts[end].startswith("    "):
+        end += 1
+    return "\n\n".join(parts[:end]), "\n\n".join(parts[end:])
+
+
 def inline(text: str) -> Markup:
     return Markup(_MARKDOWN.renderInline(str(text)))
 
@@ -80,6 +89,6 @@ def ago(moment: datetime | float) -> Markup:
     return tag.format(then.isoformat(timespec="seconds"), f"{then:%Y-%m-%d %H:%M} UTC", text)
 
 
-FILTERS: list[Callable[..., str]] = [
-    *(prose, inline, sentence, number, score, label, setting, counted, duration, ago)
+FILTERS: list[Callable[..., Any]] = [
+    *(prose, opening, inline, sentence, number, score, label, setting, counted, duration, ago)
 ]

@@ -4,17 +4,24 @@
 const asset = (name) => new URL(`../assets/${name}`, import.meta.url);
 const darkness = matchMedia("(prefers-color-scheme: dark)");
 const MOST_FOR_SVG = 400_000; // characters of spec. A canvas is quicker, but has no text to select.
+const ERRORS_ONLY = 1;
+const refuse = () => Promise.reject(new Error("A figure may load nothing."));
 let tools;
 
 async function loadTools() {
   const [looks] = await Promise.all([fetch(asset("looks.json")), import(asset("vega.js"))]);
-  const loader = vega.loader();
-  loader.sanitize = () => Promise.reject(new Error("A figure may load nothing."));
-  return { looks: await looks.json(), loader };
+  return looks.json();
 }
 
-async function fetched(address) {
-  const response = await fetch(address, { headers: { Accept: "application/json" } });
+/** A far replay is queued, and answers 202 until it is done. `waiting` says whether to go on. */
+async function fetched(address, waiting) {
+  const ask = (at) => fetch(at, { headers: { Accept: "application/json" } });
+  let response = await ask(address);
+  while (response.status === 202 && waiting(await response.json())) {
+    await new Promise((wake) => setTimeout(wake, 1000));
+    response = await ask(address);
+  }
+  if (response.status === 202) return null;
   if (response.redirected) throw new Error("Sign in again to see this figure.");
   if (!response.ok) throw new Error((await response.json()).detail);
   return response.text();
@@ -49,19 +56,24 @@ customElements.define("lab-figure", class extends HTMLElement {
   }
 
   /** Draw the spec at an address, and say whether that worked. The old drawing stays meanwhile. */
-  async show(address) {
+  async show(address, wanted = () => true) {
     const turn = ++this.#turn;
     nearby.unobserve(this);
     this.ariaBusy = "true";
     try {
       tools ??= loadTools();
-      const text = address ? await fetched(address) : this.querySelector("script").textContent;
-      if (turn !== this.#turn) return false;
+      const waiting = ({ progress }) => {
+        const caption = this.querySelector(".drawing > p");
+        caption?.replaceChildren(`That epoch is far, so a worker is replaying it: ${Math.round(100 * progress)}%`);
+        return this.isConnected && wanted();
+      };
+      const text = address ? await fetched(address, waiting) : this.querySelector("script").textContent;
+      if (!text || turn !== this.#turn) return false;
       this.#text = text;
       await this.draw();
       return true;
     } catch (error) {
-      this.#put(element("p", { className: "note warning" }, error.message));
+      if (turn === this.#turn) this.#put(element("div", { className: "note warning" }, error.message));
       return false;
     } finally {
       this.ariaBusy = String(turn !== this.#turn);
@@ -70,7 +82,7 @@ customElements.define("lab-figure", class extends HTMLElement {
 
   async draw() {
     if (!this.#text) return;
-    const { looks, loader } = await tools;
+    const looks = await tools;
     const { title, description, usermeta, ...spec } = JSON.parse(this.#text);
     const theme = document.documentElement.dataset.theme || (darkness.matches ? "dark" : "light");
     const { fontFamily: font, fontSize } = getComputedStyle(document.body);
@@ -82,6 +94,7 @@ customElements.define("lab-figure", class extends HTMLElement {
       Object.assign(spec.config.legend, { orient: "bottom", columns, labelLimit: room / columns - 30 });
     }
     if (this.hasAttribute("fit")) {
+      spec.config.axisX = { tickCount: Math.round(room / 100) };
       for (const panel of spec.vconcat ?? [spec.spec ?? spec]) panel.width = Math.max(room - 70, 200);
     }
     const stage = element("div");
@@ -91,13 +104,14 @@ customElements.define("lab-figure", class extends HTMLElement {
       defaultStyle: false,
       tooltip: { disableDefaultStyle: true },
       actions: false,
-      loader,
-      logLevel: vega.Error,
+      loader: { load: refuse, sanitize: refuse },
+      logLevel: ERRORS_ONLY,
       renderer: this.#text.length > MOST_FOR_SVG ? "canvas" : "svg",
     });
     if (usermeta?.still && matchMedia("(prefers-reduced-motion)").matches) {
       await drawn.view.signal("playing", false).runAsync();
     }
+    if (!this.isConnected) return drawn.finalize();
     const picture = stage.querySelector("svg, canvas");
     picture.style.width = `${parseFloat(picture.style.width || picture.getAttribute("width")) / 16}rem`;
     stage.ariaLabel = title?.text ?? "Figure";

@@ -6,21 +6,29 @@
 const PART = { "Hebblab-Part": "1" };
 const UNREACHABLE = "The lab cannot be reached. Try again in a moment.";
 
-function swap(html) {
-  const fresh = new DOMParser().parseFromString(html, "text/html");
+const parsed = (html) => new DOMParser().parseFromString(html, "text/html");
+
+/** Ticks, folds and the focus carry over by id, and what was drawn stays until it is drawn anew. */
+function replace(old, part) {
   const focused = document.activeElement;
+  for (const element of part.querySelectorAll("[id]")) {
+    const twin = document.getElementById(element.id);
+    if (twin?.checked) element.checked = true;
+    if (twin?.open && twin.matches("details")) element.open = true;
+    if (twin?.matches("lab-figure")) element.append(...twin.querySelectorAll(".drawing"));
+    if (twin?.matches("lab-part")) element.append(...twin.children);
+  }
+  old.replaceWith(part);
+  if (!focused.isConnected) document.getElementById(focused.id)?.focus({ preventScroll: true });
+}
+
+function swap(html) {
+  const fresh = parsed(html);
   for (const part of fresh.querySelectorAll("[data-live]")) {
     const old = document.getElementById(part.id);
     if (!old || old.dataset.live === part.dataset.live) continue;
-    for (const element of part.querySelectorAll("[id]")) {
-      const twin = document.getElementById(element.id);
-      if (twin?.checked) element.checked = true;
-      if (twin?.open && twin.matches("details")) element.open = true;
-      if (twin?.matches("lab-figure")) element.append(...twin.querySelectorAll(".drawing"));
-    }
-    old.replaceWith(part);
+    replace(old, part);
   }
-  if (!focused.isConnected) document.getElementById(focused.id)?.focus({ preventScroll: true });
   return fresh;
 }
 
@@ -50,9 +58,11 @@ follow(document.querySelector("main"));
 customElements.define("lab-part", class extends HTMLElement {
   async connectedCallback() {
     const response = await fetch(this.getAttribute("src"), { headers: PART }).catch(() => null);
-    if (!response) this.textContent = UNREACHABLE;
-    else if (response.redirected) location.reload();
-    else this.innerHTML = await response.text();
+    if (response?.redirected) return location.reload();
+    const part = parsed(`<div>${response ? await response.text() : UNREACHABLE}</div>`).body.firstChild;
+    if (!this.isConnected) return;
+    replace(this.firstChild ?? this.appendChild(new Text()), part);
+    for (const form of this.querySelectorAll("[data-at-once]")) form.requestSubmit();
   }
 });
 

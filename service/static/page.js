@@ -46,13 +46,19 @@ on("click", "[data-copies]", async (button) => {
   setTimeout(() => (button.textContent = "Copy"), 2000);
 });
 
-on("change", "[data-submits]", (control) => control.form.requestSubmit());
+// Arrow keys change a menu at every step, so someone at the keyboard submits it when they are ready.
+let keyed = false;
+on("keydown", "html", () => (keyed = true));
+on("pointerdown", "html", () => (keyed = false));
+on("change", "[data-submits]", (control) => {
+  if (!keyed || control.type === "file") control.form.requestSubmit();
+});
 
 on("change", ".tick input", (box) => {
   const boxes = [...box.form.querySelectorAll("tbody .tick input")];
   if (box.closest("thead")) for (const each of boxes) each.checked = box.checked;
   const count = boxes.filter((each) => each.checked).length;
-  box.form.querySelector("output").value = count || "";
+  box.form.querySelector("output").value = count ? `(${count})` : "";
 });
 
 on("dragover", ".drop", (zone, event) => {

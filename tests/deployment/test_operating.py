@@ -176,6 +176,6 @@ def test_it_works_behind_a_proxy_under_a_prefix(tmp_path):
             "password": "long enough",
             "csrf_token": re.search(r'_token" value="(.*?)"', page)[1],
         }
-        assert browser.post(link, data=form).url == f"{public}/account"
+        assert browser.post(link, data=form).url == f"{public}/runs/new"
         assert [cookie.path for cookie in browser.cookies.jar] == ["/nets/lab"]
         assert lab.http.get("/openapi.json").json()["servers"] == [{"url": public}]
