@@ -79,7 +79,7 @@ class Field:
             plain = "\n".join(" ".join(map(str, row)) for row in rows)
         elif isinstance(value, list):
             plain = ", ".join(map(str, value))
-        return plain if plain and self.value(plain) == value else exact
+        return plain if value == "" or (plain and self.value(plain.strip()) == value) else exact
 
 
 _TYPES: dict[type, set[str]] = {

@@ -70,6 +70,7 @@ def details(kind: str, key: str) -> ResponseReturnValue:
     now["group"] = work.group and work.group.name
     typed = {name: fields[name].text(value) if value else "" for name, value in now.items()}
     if request.method == "POST":
+        access.require_owner(me(), work)
         typed = request.form.to_dict()
         try:
             blank: dict[str, Any] = {**dict.fromkeys(fields), "tags": []}

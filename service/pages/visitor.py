@@ -60,7 +60,7 @@ def here() -> str:
 
 def come_back() -> None:
     """Return to this page after signing in. It may be an exercise that a leader handed out."""
-    opened = request.method == "GET" and request.accept_mimetypes.best == "text/html"
+    opened = request.method == "GET" and "text/html" in request.accept_mimetypes.values()
     if opened and request.path != "/" and len(here().encode()) <= _LONGEST_ADDRESS:
         session["next"] = here()
 

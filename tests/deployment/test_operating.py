@@ -177,5 +177,9 @@ def test_it_works_behind_a_proxy_under_a_prefix(tmp_path):
             "csrf_token": re.search(r'_token" value="(.*?)"', page)[1],
         }
         assert browser.post(link, data=form).url == f"{public}/runs/new"
+        for part in ("runs/new", "runs", "studies", "datasets", "groups", "reference"):
+            page = browser.get(f"{public}/{part}").text
+            addresses = re.findall(r'(?:href|src|action|data-preview)="(/.*?)"', page)
+            assert {address[:10] for address in addresses} == {"/nets/lab/"}
         assert [cookie.path for cookie in browser.cookies.jar] == ["/nets/lab"]
         assert lab.http.get("/openapi.json").json()["servers"] == [{"url": public}]
