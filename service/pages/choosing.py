@@ -77,7 +77,7 @@ def source_menu(entry: Installed) -> Field:
         "Built in": {f"dataset:{name}": name for name in registry.datasets},
         "Your own": {TYPED: "Type the patterns in"},
     }
-    worlds = {"Worlds": {f"world:{name}": name for name in getattr(registry, "worlds", {})}}
+    worlds = {"Worlds": {f"world:{name}": name for name in registry.worlds}}
     choices = (worlds if "control" in tasks else {}) | (tables if tasks - {"control"} else {})
     return Field("source", {"type": "string"}, "Data", choices=choices)
 
@@ -105,7 +105,7 @@ def data_for(source: str, entry: Installed) -> dict[str, str]:
 
 def suitable(entry: Installed, *preferred: str) -> str:
     """The first source that the rule can learn from: one of these, or one that suits its task."""
-    tasks, worlds = entry.rule.tasks, getattr(lab().registry, "worlds", {})
+    tasks, worlds = entry.rule.tasks, lab().registry.worlds
     usual = [f"dataset:{name}" for task in tasks for name in _FIRST_DATASETS.get(task, ())]
     acting = [f"world:{name}" for name in worlds if "control" in tasks]
     for source in [*preferred, *(acting + usual if tasks[0] == "control" else usual + acting)]:
@@ -158,7 +158,7 @@ class Data:
 def data_fields(source: str, typed: Mapping[str, str]) -> Data:
     fields, (kind, _, name) = dict(fields_of(DataSpec, "data.")), source.partition(":")
     if kind == "world":
-        if not (world := getattr(lab().registry, "worlds", {}).get(name)):
+        if not (world := lab().registry.worlds.get(name)):
             return Data(Folded([], []))
         about = world.described()
         own = [*fields_in(about["settings"], "data.settings.").values(), fields["episodes"]]

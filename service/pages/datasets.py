@@ -68,7 +68,8 @@ def dataset(dataset_id: str) -> ResponseReturnValue:
     del options["types"]  # each column has a menu instead
     before, columns = view.options or {}, view.columns[:_MOST_COLUMNS]
     typed = {name: one.text(before[name]) for name, one in options.items() if name in before}
-    typed = {n: {"\t": "tab", " ": "space"}.get(text, text) for n, text in typed.items()}
+    if blank := {"\t": "tab", " ": "space"}.get(before.get("separator", "")):
+        typed["separator"] = blank
     if request.method == "POST":
         typed = request.form.to_dict()
         types = before.get("types", {}) | {

@@ -58,7 +58,7 @@ on("change", ".tick input", (box) => {
   const boxes = [...box.form.querySelectorAll("tbody .tick input")];
   if (box.closest("thead")) for (const each of boxes) each.checked = box.checked;
   const count = boxes.filter((each) => each.checked).length;
-  box.form.querySelector("output").value = count ? `(${count})` : "";
+  Object.assign(document.getElementById("ticked"), { textContent: `(${count})`, hidden: !count });
 });
 
 on("dragover", ".drop", (zone, event) => {

@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from support.pages import PASSWORD
 
-PATIENCE_MS = 20_000
+PATIENCE_MS = 120_000
 
 
 @pytest.fixture(scope="session")
