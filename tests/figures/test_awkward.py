@@ -143,6 +143,7 @@ def test_a_plugin_gets_figures_and_adds_its_own(tmp_path):
     run = hebblab.train(spec, plugins_dir=tmp_path)
     assert [f["name"] for f in run.figures()] == [
         "learning_curve",
+        "network",
         "prototypes",
         "weights",
         "remote",
@@ -171,5 +172,5 @@ def test_a_studys_runs_and_the_train_command_give_figures(tmp_path, monkeypatch)
     Path("spec.yaml").write_text("{rule: hopfield, data: {inputs: [[1, 0, 1]]}}")
     assert CliRunner().invoke(main, ["train", "spec.yaml", "--figures", "out"]).exit_code == 0
     assert {file.name for file in Path("out").iterdir()} == {
-        f"{name}.png" for name in ("recall", "energy", "weights")
+        f"{name}.png" for name in ("network", "recall", "energy", "weights")
     }

@@ -217,7 +217,9 @@ def test_a_modeller_uploads_compares_and_studies(lab, me, browse):
     expect(page.locator(".cells .succeeded")).to_have_count(6)
     [pair] = next(me.studies()).comparison()["pairs"]
     expect(page.get_by_role("region", name="Differences")).to_contain_text(pair["verdict"])
-    expect(page.get_by_role("region", name="Conditions", exact=True)).to_contain_text("hidden=[3, 2]")
+    expect(page.get_by_role("region", name="Conditions", exact=True)).to_contain_text(
+        "hidden=[3, 2]"
+    )
     curves = drawing(page, "Mean learning curves")
     expect(curves.locator(".mark-area path")).to_have_count(2)
     press(page, "Switch between light and dark")

@@ -27,7 +27,7 @@ def test_an_example_trains_and_has_its_figures(example):
     spec = YAML(typ="safe").load(example)
     run = hebblab.train(spec | {"epochs": 1})
     assert (spec["rule"], run.status) == (example.stem, "succeeded")
-    own = {one["name"] for one in run.figures()} - {"confusion", "weights"}
+    own = {one["name"] for one in run.figures()} - {"confusion", "network", "weights"}
     assert own
     for name in own:
         svg = drawing.rendered(run.figure(name), "svg")
