@@ -29,10 +29,11 @@ pages = visitor.blueprint("new_run")
 
 EXAMPLES = {
     "Two moons": "rule=mlp&data.dataset=moons&params.hidden=6&params.activation=tanh",
-    "A perceptron learns AND": "rule=perceptron&data.dataset=and&params.shuffle=false",
-    "Handwritten digits": "rule=mlp&data.dataset=digits&epochs=30",
+    "Learning AND": "rule=perceptron&data.dataset=and&params.shuffle=false",
+    "Reading digits": "rule=mlp&data.dataset=digits&epochs=30",
     "Remembering pictures": "rule=hopfield&data.dataset=pictures",
     "A map of irises": "rule=som&data.dataset=iris&params.rows=6&params.cols=9",
+    "Balancing a pole": "rule=evolution&data.world=pole",
 }
 _FORM_BYTES = 4 * MB
 _LONGEST_IN_ADDRESS = 1500

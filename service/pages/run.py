@@ -33,7 +33,7 @@ pages.add_url_rule("/runs/<run_id>/weights", "weights", api.get_weights)
 _POINTS, _STOPS = 400, 40
 _EPOCHS_READ_A_SECOND = 200_000
 """A page asks less often as its curves grow, so that reading them stays a small load."""
-_MOVING = ("boundary", "fit", "error_surface", "prototypes", "components", "u_matrix", "errors")
+_MOVING = ("animation", "boundary", "fit", "error_surface", "prototypes", "components", "errors")
 """The figures that are most worth watching as a network learns, best first."""
 _MOST_UPDATES, _SIDE = 100, 16
 
