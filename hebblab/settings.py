@@ -17,9 +17,9 @@ class Limits(Input):
     """What one person may use."""
 
     queued_runs: int = Field(default=20_000, ge=0, le=10**9)
-    """Runs that have not yet ended."""
+    """Runs and analyses that have not yet ended."""
     storage_bytes: int = Field(default=10 * GB, ge=0, le=10**15)
-    """Datasets, specs, weights and metrics together."""
+    """Datasets, specs, weights, metrics and analyses together."""
     upload_bytes: int = Field(default=250 * MB, ge=0, le=LARGEST_REQUEST)
     """One file."""
     epochs: int = Field(default=10_000_000, ge=0, le=10**9)

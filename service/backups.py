@@ -86,7 +86,8 @@ def _copy(source: Connection, target: Connection) -> dict[str, int]:
     for table in Table.metadata.sorted_tables:
         if table is Process.__table__:
             continue
-        batch = 8 if table.name in ("pieces", "chunks", "specs") else 1000  # their rows can be MBs
+        large = table.name in ("pieces", "chunks", "specs", "analyses")  # their rows can be MBs
+        batch = 8 if large else 1000
         rows = source.execute(select(table).execution_options(yield_per=batch))
         counts[table.name] = 0
         for some in rows.mappings().partitions():

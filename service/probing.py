@@ -1,7 +1,7 @@
 """Which probes a person can put to a run or a study, and queueing one."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any
 
 from hebblab.analyses import probes
@@ -68,4 +68,5 @@ def submit(
         rule = some[0].rule if some and some[0].rule in lab.registry.rules else ""
         return Asked(probes.KIND, name, request, run_id, study_id, rule, about.values())
 
-    return submitting.submit_analysis(lab, user, checked, key)
+    with lab.heavy(user) if study_id else nullcontext():
+        return submitting.submit_analysis(lab, user, checked, key)

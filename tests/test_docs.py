@@ -17,6 +17,7 @@ PAGES = [
     "docs/training.md",
     "docs/arithmetic.md",
     "docs/figures.md",
+    "docs/probes.md",
     "docs/studies.md",
     "docs/worlds.md",
     "docs/experiments.md",

@@ -34,10 +34,13 @@ def replay(order: Order) -> Result:
     plan, history = order.reader.replayable(wanted.run)
     if wanted.excerpt:
         return Result(strict_json.dumps(arithmetic(plan, history, wanted.excerpt, *pace)))
-    state = state_at(plan, history, wanted.epoch, *pace)
     if wanted.figure is None:
+        state = state_at(plan, history, wanted.epoch, *pace)
         weights = {name: state[name] for name in plan.rule.weights}
         return Result(npz(weights), "application/octet-stream")
-    earlier = order.reader.subject(wanted.run).at(wanted.epoch, state)
+    subject = order.reader.subject(wanted.run)
+    # A wrong name should not cost a replay.
+    catalogue.named(subject.at(wanted.epoch, subject.checkpoint.state), wanted.figure)
+    earlier = subject.at(wanted.epoch, state_at(plan, history, wanted.epoch, *pace))
     drawn = catalogue.drawn(earlier, wanted.figure, wanted.theme)
     return Result(drawing.rendered(drawn, wanted.file_kind), drawing.MEDIA_TYPES[wanted.file_kind])

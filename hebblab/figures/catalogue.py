@@ -39,17 +39,21 @@ def listed(subject: Subject) -> list[dict[str, Any]]:
     return [{"name": name, "title": one.title, "rows": one.rows} for name, one in found]
 
 
-def drawn(subject: Subject, name: str, theme: drawing.Theme = "light") -> drawing.Drawn:
+def named(subject: Subject, name: str) -> Figure:
     found = figures(subject)
     if name not in found:
         remedy = choices(name, found) if found else "It has none."
         raise NotFound(f"This run has no figure {name[:100]!r}. {remedy}")
+    return found[name]
+
+
+def drawn(subject: Subject, name: str, theme: drawing.Theme = "light") -> drawing.Drawn:
+    figure = named(subject, name)
     with np.errstate(all="ignore"):
-        chart = found[name].draw()
+        chart = figure.draw()
     if outside := {"url", "href"} & {*_keys(chart)}:
         raise ValueError(f"the figure {name} has {min(outside)!r}. Put all its data inside it")
-    title = found[name].title
-    return drawing.Drawn(drawing.whole(title, chart.get("description", ""), chart, theme))
+    return drawing.Drawn(drawing.whole(figure.title, chart.get("description", ""), chart, theme))
 
 
 def _keys(part: Any) -> Iterator[str]:

@@ -21,6 +21,8 @@ class Plot(TypedDict):
     value: str
     x_title: str
     y_title: str
+    fraction: NotRequired[bool]
+    """The value is from 0 to 1, so no interval is drawn past those."""
     series: NotRequired[str]
     """The key that tells lines apart."""
     picture: NotRequired[list[int] | None]

@@ -54,6 +54,7 @@ def measure(specimen: Specimen, s: Forgetting, journal: Journal) -> Finding:
             "value": "score",
             "x_title": "new patterns learnt" if s.singly else "epochs on the new data",
             "y_title": scorer.metric.replace("_", " "),
+            "fraction": scorer.fraction,
         },
     }
 

@@ -84,7 +84,7 @@ def _rows(
 ) -> tuple[list[dict[str, Any]], dict[str, NDArray[np.intp]]]:
     """The items, and for each row of each part its item or −1. The split has no say in which."""
     own = specimen.selections["train"].field
-    fields = sorted({one.field for one in selections.values()}, key=lambda field: field != own)
+    fields = sorted({one.field for one in selections.values()}, key=lambda f: (f != own, f))
     places = {
         name: fields.index(one.field) << 40 | one.rows.astype(np.int64)
         for name, one in selections.items()

@@ -4,12 +4,15 @@ from functools import cache
 from itertools import accumulate, pairwise
 from math import prod
 
+from hebblab.errors import TooLarge
 from hebblab.figures.scene import legible
 from hebblab.journal import Journal
 from hebblab.plugin import Floats
 from hebblab.probes.findings import Finding, spread
 from hebblab.probes.settings import Inputs
 from hebblab.probes.specimen import HIGHER_IS_BETTER, Scorer, Specimen
+
+MOST_TRIALS = 1_000_000
 
 
 def lacks(specimen: Specimen) -> str | None:
@@ -22,6 +25,9 @@ def measure(specimen: Specimen, s: Inputs, journal: Journal) -> Finding:
     """A category's units are spoilt together."""
     scorer, encoding = Scorer(specimen, s), specimen.encoding
     features, repeats = encoding.features, s.repeats if s.how == "shuffle" else 1
+    if len(features) * repeats > MOST_TRIALS:
+        fault = f"{repeats:,} for each of {len(features):,} inputs are over {MOST_TRIALS:,} trials."
+        raise TooLarge("repeats", f"{fault} Give at most {MOST_TRIALS // len(features):,}.")
     spans = [slice(*ends) for ends in pairwise(accumulate((f.units for f in features), initial=0))]
 
     @cache

@@ -47,6 +47,7 @@ def measure(specimen: Specimen, s: Lesion, journal: Journal) -> Finding:
     stock = _units(specimen, s, scorer) if of == "units" else _weights(specimen, s, scorer)
     rows, plot, chosen = (_given if s.units else _growing)(specimen, s, stock, journal)
     plot["y_title"] += scorer.title
+    plot["fraction"] = scorer.fraction and plot["value"] == "score"
     settings = {"of": of, **stock.settings, **chosen, **scorer.settled()}
     return {"settings": settings, "rows": rows, "plot": plot}
 

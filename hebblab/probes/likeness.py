@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 from hebblab.plugin import Chart, charts
 from hebblab.reports import Table
 
-_COMPONENTS, _NAMED_LEAVES, _NAMED_POINTS, _HEAT = 10, 160, 60, (60, 150)
+_COMPONENTS, _NAMED_LEAVES, _NAMED_POINTS, _HEAT = 10, 160, 100, (60, 150)
+_SIDE, _MARGIN, _LONGEST = 420, 36, 110
+_SIDES = ((0, -1), (0, 1), (1, 0), (-1, 0))
 
 
 class Likeness:
@@ -78,10 +80,12 @@ class Likeness:
         leaves = charts.records(
             x=x[:count], y=y[:count], name=self._captions(), **{"class": self.classes}
         )
-        dots = {"type": "circle", "size": 36 if named else 12, "opacity": 1, "aria": False}
+        dots: Chart = {"type": "circle", "size": 36, "opacity": 1, "aria": False}
+        if not named:
+            dots = {"type": "rect", "width": 12, "height": 640 / count + 0.5, "align": "right"}
         words = {"type": "text", "align": "right", "dx": -7, "limit": 240}
         across = charts.axis("x", "distance", (0, 1.02 * max(x) or 1))
-        across["axis"] |= {"grid": False}
+        across["axis"] |= {"grid": False, "tickCount": 6}
         return {
             "width": 380,
             "height": 13 * count if named else 640,
@@ -96,20 +100,25 @@ class Likeness:
             for k, field in enumerate("xy")
         }
         for channel in axes.values():
-            channel["scale"]["padding"] = 24
+            channel["scale"] |= {"padding": _MARGIN, "nice": False}
         x, y = self.places.T[:2]
-        dots = {"mark": {"type": "circle", "size": 44, "opacity": 0.8}, "encoding": self._colour()}
-        words = {
-            "mark": {"type": "text", "dy": -10, "limit": 110},
-            "encoding": {"text": {"field": "name"}},
-        }
-        return {
+        dots = {
             "data": charts.records(x=x, y=y, name=self.names, **{"class": self.classes}),
-            "width": 420,
-            "height": 420,
-            "encoding": axes,
-            "layer": [dots] + [words] * (len(x) <= _NAMED_POINTS),
+            "mark": {"type": "circle", "size": 44, "opacity": 0.8},
+            "encoding": self._colour() | {"tooltip": {"field": "name"}},
         }
+        sides = _sides(self.places[:, :2], self.names) if len(x) <= _NAMED_POINTS else []
+        words = [
+            {
+                "data": charts.records(x=x[own], y=y[own], name=[self.names[at] for at in own]),
+                "mark": {"type": "text", "limit": _LONGEST, "dx": 6 * across, "dy": 10 * down}
+                | {"align": ("right", "center", "left")[across + 1], "aria": False},
+                "encoding": {"text": {"field": "name"}},
+            }
+            for across, down in _SIDES
+            if (own := [at for at, side in enumerate(sides) if side == (across, down)])
+        ]
+        return {"width": _SIDE, "height": _SIDE, "encoding": axes, "layer": [dots, *words]}
 
     def heat(self, note: str) -> Chart:
         """Each item's activations, in the order of the dendrogram."""
@@ -141,6 +150,23 @@ class Likeness:
                 "color": shade | {"scale": signed if cells.min() < 0 else {"range": "heatmap"}},
             },
         }
+
+
+def _sides(places: NDArray[np.float64], names: list[str]) -> list[tuple[int, int] | None]:
+    """On which side of each point its name covers nothing, if it does on any."""
+    spans = np.ptp(places, axis=0)
+    centres = places / np.where(spans > 0, spans, 1) * (_SIDE - 2 * _MARGIN) * [1, -1]
+    boxes, found = [np.r_[centre, 2, 2] for centre in centres], list[tuple[int, int] | None]()
+    for centre, name in zip(centres, names, strict=True):
+        half, taken = min(_LONGEST, 6.2 * len(name)) / 2, np.array(boxes)
+        found.append(None)
+        for across, down in _SIDES:
+            box = np.r_[centre + np.array([across * (6 + half), down * 10]), half, 5.5]
+            if not (abs(taken[:, :2] - box[:2]) < taken[:, 2:] + box[2:]).all(axis=1).any():
+                boxes.append(box)
+                found[-1] = across, down
+                break
+    return found
 
 
 def _components(squares: NDArray[np.float64]) -> tuple[NDArray[np.float64], list[float]]:

@@ -97,6 +97,7 @@ def basins(specimen: Specimen, s: Basins, journal: Journal) -> Finding:
             "value": "recalled",
             "x_title": f"share of the cue's bits {s.cue}",
             "y_title": "share of cues recalled",
+            "fraction": True,
         },
         "details": {"patterns": patterns},
     }
@@ -154,6 +155,7 @@ def spurious(specimen: Specimen, s: Spurious, journal: Journal) -> Finding:
             "value": "share",
             "x_title": "kind of state",
             "y_title": f"share of {s.starts:,} random starts",
+            "fraction": True,
         },
         "details": {"states": states, "picture": list(own) if own else None},
     }

@@ -56,6 +56,7 @@ def measure(specimen: Specimen, s: Noise, journal: Journal) -> Finding:
             "value": "score",
             "x_title": "chance that an input is changed" if how == "flip" else gaussian,
             "y_title": scorer.title,
+            "fraction": scorer.fraction,
         },
     }
 

@@ -1,6 +1,7 @@
 """Drawing a probe's main table, for one run or for a study's conditions."""
 
 from collections.abc import Sequence
+from itertools import product
 from math import prod
 from typing import Any
 
@@ -17,8 +18,8 @@ _BARS, _PIXELS = 40, 26_000
 def of_a_run(name: str, finding: Finding) -> Sheets:
     rows, plot = finding["rows"], finding["plot"]
     varied = any(row.get("least") != row.get("most") for row in rows)
-    band = ("least", "most") if varied else None
-    note = plot["note"] + " The mean of the repeats is shown with their range." * varied
+    band = ("least", "most") if varied and not _as_picture(plot) else None
+    note = plot["note"] + " The mean of the repeats is shown with their range." * bool(band)
     chart = _chart(rows, plot, band) | {"description": note}
     return Sheets({name: rows}, {name: titled(plot["title"], chart)})
 
@@ -64,6 +65,8 @@ def _chart(rows: Table, plot: Plot, band: tuple[str, str] | None) -> Chart:
         | {"condition": row.get("condition"), "series": row.get(plot.get("series", ""))}
         for row in rows
     ]
+    for point, end in product(points, ("low", "high")) if plot.get("fraction") else ():
+        point[end] = point[end] and min(1, max(0, point[end]))
     if _as_picture(plot):
         return _pictures(points, plot)
     if plot["kind"] == "lines" or len({point["x"] for point in points}) > _BARS:

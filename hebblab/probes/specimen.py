@@ -103,6 +103,10 @@ class Scorer:
     def title(self) -> str:
         return f"{self.where} {self.metric}".replace("_", " ")
 
+    @property
+    def fraction(self) -> bool:
+        return self.metric in ("accuracy", "bit_accuracy", "purity")
+
     def settled(self) -> dict[str, str]:
         """The settings that it has chosen."""
         return {"metric": self.metric, "part": self.where}

@@ -40,6 +40,6 @@ def check_queue(session: Session, user_id: str, limits: Limits, more: int) -> No
     unfinished = session.connection().execute(_UNFINISHED, {"user_id": user_id}).scalar_one()
     if unfinished + more > limits.queued_runs:
         raise TooMany(
-            f"You have {unfinished:,} runs that have not ended, and {more:,} more would pass your "
-            f"limit of {limits.queued_runs:,}. Wait, cancel some, or ask an admin."
+            f"You have {unfinished:,} runs and probes that have not ended, and {more:,} more would "
+            f"pass your limit of {limits.queued_runs:,}. Wait, cancel some, or ask an admin."
         )
