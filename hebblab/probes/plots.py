@@ -99,7 +99,8 @@ def _lines(points: Table, plot: Plot, banded: bool) -> Chart:
         "encoding": {"y": y | {"field": "low"}, "y2": {"field": "high"}},
     }
     dots = {"mark": {"type": "circle", "size": 30, "opacity": 1}, "encoding": {"y": y}}
-    layers = [band] * banded + [line] + [dots] * (len(xs) <= 30)
+    joined = plot["kind"] != "bars"  # too many for bars, but in no order that a line could follow
+    layers = [band] * banded + [line] * joined + [dots] * (len(xs) <= 30 or not joined)
     size = {"width": 520, "height": 300}
     return {"data": {"values": points}, **size, "encoding": shared, "layer": layers}
 

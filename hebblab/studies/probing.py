@@ -11,7 +11,7 @@ from hebblab.probes import catalogue
 from hebblab.probes.findings import Finding, Group, Member
 from hebblab.probes.settings import Settings
 from hebblab.reports import Report
-from hebblab.studies.conditions import Condition, conditions_of
+from hebblab.studies.conditions import Condition, conditions_of, notices_for
 from hebblab.studies.records import Record, Selection
 from hebblab.studies.statistics import estimate
 from hebblab.training.threads import one_thread
@@ -53,6 +53,9 @@ def probed(
             groups.append(Group(condition.name, members, partial(estimate, overlap=overlap)))
     if not groups:
         raise refusals[0] if refusals else Conflict(next(iter(found.values())))
+    chosen = [group.members[0].finding["settings"] for group in groups]
+    scores = dict.fromkeys(f"{one['part']}_{one['metric']}" for one in chosen if "metric" in one)
+    notices += notices_for([one for one in conditions if one.succeeded], *scores)
     with one_thread():
         sheets = catalogue.PROBES[name].of_a_study(name, groups)
     return catalogue.reported(name, settings, sheets, notices)

@@ -147,6 +147,12 @@ def test_a_condition_that_a_probe_does_not_suit_is_left_out_by_name(study):
         study.probe("noise", part="validation")
 
 
+def test_scores_in_different_units_are_pointed_out():
+    base = {"rule": "competitive", "data": {"dataset": "iris"}, "epochs": 1}
+    study = hebblab.study({"base": base, "grid": {"data.scale": ["none", "minmax"]}, "seeds": 1})
+    assert "is in different units" in study.probe("lesion", repeats=1)["notices"][0]
+
+
 @pytest.mark.parametrize("name", ["lesion", "inputs", "hidden", "forgetting"])
 def test_a_study_is_drawn_and_survives_interruption(study, name):
     settings, runs = catalogue.parsed(name, quick(name, IRIS)), {r.id: r for r in study.runs}
