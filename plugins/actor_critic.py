@@ -76,6 +76,7 @@ class ActorCritic(Rule[ActorCriticParams, AnyWorld]):
     """
 
     name = "actor_critic"
+    connections = ("W",)
     Params = ActorCriticParams
     tasks = ("control",)
     epochs = 200

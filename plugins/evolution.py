@@ -6,6 +6,7 @@ from math import prod
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hebblab.plugin import (
     BadInput,
@@ -198,6 +199,23 @@ class Evolution(Rule[EvolutionParams, Any]):
     def hidden(self, state: State, data: Any, layer: str) -> Floats:
         assert isinstance(self.kind, Layers)
         return self.kind.network.hidden(state, data, layer)
+
+    @property
+    def connections(self) -> tuple[str, ...]:
+        return tuple(name for name in self.weights if name.startswith("W"))
+
+    @property
+    def removable(self) -> tuple[str, ...]:
+        return self.hidden_layers if isinstance(self.kind, Layers) else ("units",)
+
+    def without(self, state: State, layer: str, units: NDArray[np.intp]) -> State:
+        if isinstance(self.kind, Layers):
+            return super().without(state, layer, units)
+        # Nothing hears the unit, in any segment or on either side. The last units are the motors.
+        heard = np.ones(len(state["W"]), np.float32)
+        heard[units] = 0
+        joins = {name: state[name] * heard for name in self.connections if name != "W_in"}
+        return state | joins | {"gain": state["gain"] * heard[-len(state["gain"]) :]}
 
     def advice(self, data: Any) -> str:
         return "No network had a finite loss. Lower `mutation_size`, or scale the inputs."

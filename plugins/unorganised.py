@@ -71,6 +71,8 @@ class Unorganised(Rule[UnorganisedParams, Patterns]):
     loss_name = "wrong_bits"
     coding = Coding(inputs="binary", single_output=True)
     presentation = None
+    prunable = True
+    removable = ("units",)
 
     @property
     def weights(self) -> Mapping[str, tuple[str, ...]]:

@@ -29,11 +29,12 @@ class Probe:
     lacks: Callable[[Specimen], str | None] = lambda _: None
     of_a_run: Callable[[str, Finding], Sheets] = plots.of_a_run
     of_a_study: Callable[[str, Sequence[Group]], Sheets] = plots.of_a_study
+    in_worlds: bool = False
 
 
 PROBES = {
-    "lesion": Probe("Lesions", settings.Lesion, lesions.measure, lesions.lacks),
-    "noise": Probe("Noise", settings.Noise, noise.measure),
+    "lesion": Probe("Lesions", settings.Lesion, lesions.measure, lesions.lacks, in_worlds=True),
+    "noise": Probe("Noise", settings.Noise, noise.measure, in_worlds=True),
     "inputs": Probe("Which inputs matter", settings.Inputs, inputs.measure, inputs.lacks),
     "hidden": Probe(
         "Hidden activations",
@@ -61,10 +62,6 @@ PROBES = {
 }
 
 
-class Unfit(Conflict):
-    """A run lacks what a probe needs."""
-
-
 def described(name: str) -> dict[str, Any]:
     probe = _named(name)
     about = {"name": name, "title": probe.title, "description": probe.settings.__doc__}
@@ -90,19 +87,18 @@ def listed(subject: Subject) -> list[dict[str, Any]]:
     ]
 
 
-def _lacks(probe: Probe, specimen: Specimen) -> str | None:
-    if specimen.encoding.problem.task == "control":
-        return "it acts in a world, and has no rows to be scored on"
-    return probe.lacks(specimen)
+def _lacks(probe: Probe, specimen: Specimen, layer: str | None = None) -> str | None:
+    if specimen.acts and not probe.in_worlds:
+        return "it acts in a world, and has no rows"
+    # Any network has inputs and outputs, whatever else it lacks.
+    return None if layer in ("inputs", "outputs") else probe.lacks(specimen)
 
 
 def measured(subject: Subject, name: str, given: Settings, journal: Journal) -> Finding:
     probe = PROBES[name]
     specimen = Specimen(subject, given.params if isinstance(given, settings.Recalling) else None)
-    # Any run has inputs and outputs, whatever else it lacks.
-    outer = getattr(given, "layer", None) in ("inputs", "outputs")
-    if (lacks := _lacks(probe, specimen)) and not (outer and lacks == probe.lacks(specimen)):
-        raise Unfit(f"The probe `{name}` does not suit this run: {lacks}.")
+    if lacks := _lacks(probe, specimen, getattr(given, "layer", None)):
+        raise Conflict(f"The probe `{name}` does not suit this run: {lacks}.")
     with one_thread(), np.errstate(all="ignore"):
         return probe.measure(specimen, given, journal)
 

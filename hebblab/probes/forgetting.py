@@ -11,8 +11,9 @@ from hebblab.errors import BadInput
 from hebblab.journal import Journal
 from hebblab.plugin import Patterns, Sequences, State
 from hebblab.probes.findings import Finding, finite
+from hebblab.probes.scoring import Scorer
 from hebblab.probes.settings import Forgetting
-from hebblab.probes.specimen import Scorer, Specimen
+from hebblab.probes.specimen import Specimen
 from hebblab.training.loop import Loop, Progress, Stop
 from hebblab.training.plan import Plan, plan_run
 from hebblab.training.spec import RunSpec

@@ -9,8 +9,9 @@ from hebblab.figures.scene import legible
 from hebblab.journal import Journal
 from hebblab.plugin import Floats
 from hebblab.probes.findings import Finding, spread
+from hebblab.probes.scoring import HIGHER_IS_BETTER, Scorer
 from hebblab.probes.settings import Inputs
-from hebblab.probes.specimen import HIGHER_IS_BETTER, Scorer, Specimen
+from hebblab.probes.specimen import Specimen
 
 MOST_TRIALS = 1_000_000
 
@@ -44,7 +45,7 @@ def measure(specimen: Specimen, s: Inputs, journal: Journal) -> Finding:
         else:
             inputs[:, units] = specimen.part("train").data.inputs[:, units].mean(0, float)
         same = (inputs[:, units] == true[:, units]).all()
-        found = whole if same else scorer(inputs=inputs)
+        found = whole if same else scorer(change=lambda _: inputs)
         inputs[:, units] = true[:, units]
         return found
 

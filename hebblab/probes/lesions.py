@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from hebblab.errors import BadInput, choices, listing
 from hebblab.journal import Journal
 from hebblab.probes.findings import Finding, Plot, finite, spread
+from hebblab.probes.scoring import AnyScorer, scorer_for
 from hebblab.probes.settings import Lesion
-from hebblab.probes.specimen import Scorer, Specimen
+from hebblab.probes.specimen import Specimen
 from hebblab.training.pruning import outgoing, without_weights
 
 Places = NDArray[np.intp]
@@ -36,7 +37,7 @@ def lacks(specimen: Specimen) -> str | None:
 
 
 def measure(specimen: Specimen, s: Lesion, journal: Journal) -> Finding:
-    scorer = Scorer(specimen, s)
+    scorer = scorer_for(specimen, s)
     of_units = s.layer or s.units or (specimen.rule.removable and not s.arrays)
     of = s.of or ("units" if of_units else "weights")
     for name in ("arrays",) if of == "units" else ("layer", "units"):
@@ -52,9 +53,10 @@ def measure(specimen: Specimen, s: Lesion, journal: Journal) -> Finding:
     return {"settings": settings, "rows": rows, "plot": plot}
 
 
-def _units(specimen: Specimen, s: Lesion, scorer: Scorer) -> Stock:
+def _units(specimen: Specimen, s: Lesion, scorer: AnyScorer) -> Stock:
     rule, state = specimen.rule, specimen.state
-    layers = [*["inputs"] * (not specimen.encoding.symbolic), *rule.removable]
+    sensing = specimen.encoding.sizes[0] > 0 and not specimen.encoding.symbolic
+    layers = [*["inputs"] * sensing, *rule.removable]
     if s.layer is None and not rule.removable:
         fault = "this network has no hidden units to remove."
         raise BadInput("layer", f"{fault} Give `inputs`, or set `of` to weights.")
@@ -66,9 +68,9 @@ def _units(specimen: Specimen, s: Lesion, scorer: Scorer) -> Stock:
     def score(units: Places) -> float:
         if layer != "inputs":
             return scorer(rule.without(state, layer, units))
-        inputs = scorer.part.data.inputs.copy()
-        inputs[:, units] = 0
-        return scorer(inputs=inputs)
+        kept = np.ones(specimen.encoding.sizes[0], np.float32)
+        kept[units] = 0
+        return scorer(change=lambda inputs: inputs * kept)
 
     count = most = specimen.encoding.sizes[0]
     if layer != "inputs":
@@ -79,7 +81,7 @@ def _units(specimen: Specimen, s: Lesion, scorer: Scorer) -> Stock:
     return Stock(what, count, most, lambda: outgoing(rule, state, layer), score, {"layer": layer})
 
 
-def _weights(specimen: Specimen, s: Lesion, scorer: Scorer) -> Stock:
+def _weights(specimen: Specimen, s: Lesion, scorer: AnyScorer) -> Stock:
     """Only weights that are not 0 count, and the two ways of a symmetric one count as one."""
     rule, state = specimen.rule, specimen.state
     if not rule.connections:

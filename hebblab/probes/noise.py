@@ -1,7 +1,6 @@
 """Noise: scoring a network whose inputs or weights are disturbed."""
 
 from collections.abc import Callable
-from functools import cache
 
 import numpy as np
 
@@ -9,33 +8,38 @@ from hebblab.errors import BadInput
 from hebblab.journal import Journal
 from hebblab.plugin import Floats
 from hebblab.probes.findings import Finding, spread
+from hebblab.probes.scoring import AnyScorer, Scorer, scorer_for
 from hebblab.probes.settings import Noise
-from hebblab.probes.specimen import Scorer, Specimen
+from hebblab.probes.specimen import Specimen
 
 Trial = Callable[[float, np.random.Generator], float]
 """The score at a level of noise."""
+_SCALED = ("inputs", "gaussian", True)
 
 
 def measure(specimen: Specimen, s: Noise, journal: Journal) -> Finding:
     """A repeat has the same draw at every level, so that its curve is smooth."""
-    scorer, encoding = Scorer(specimen, s), specimen.encoding
-    discrete = s.of == "inputs" and bool(encoding.bits or encoding.symbolic)
+    scorer, encoding = scorer_for(specimen, s), specimen.encoding
+    of = s.of or ("weights" if specimen.acts or s.arrays else "inputs")
+    if of == "inputs" and not encoding.sizes[0]:
+        raise BadInput("of", "this network has no inputs. Give `weights`.")
+    discrete = of == "inputs" and bool(encoding.bits or encoding.symbolic)
     how, chosen = s.how or ("flip" if discrete else "gaussian"), {}
-    if s.of == "inputs" and s.arrays:
+    if of == "inputs" and s.arrays:
         raise BadInput("arrays", "has no part in noise on inputs. Set `of` to weights.")
-    if s.of == "weights" and how == "flip":
-        raise BadInput("how", "weights cannot be flipped. Leave it out.")
+    if how == "flip" and (of == "weights" or specimen.acts):
+        raise BadInput("how", "weights and observations cannot be flipped. Leave it out.")
     if discrete and how == "gaussian":
         raise BadInput("how", "this run's inputs are bits or symbols. Give `flip`.")
     levels = sorted(set(s.levels or [at / (20 if how == "flip" else 5) for at in range(11)]))
     if how == "flip" and levels[-1] > 1:
         raise BadInput("levels", f"{levels[-1]:g} is no chance of a flip. Give 0 to 1.")
-    if s.of == "weights":
+    if of == "weights":
         chosen["arrays"] = names = specimen.arrays(
             s.arrays or _usual(specimen), [*specimen.rule.weights]
         )
         trial, unit = _on_weights(specimen, s, scorer, names), "root mean square weights"
-    elif how == "flip":
+    elif how == "flip" and isinstance(scorer, Scorer):
         trial, unit = _flips(specimen, scorer), ""
     else:
         trial, unit = _on_inputs(specimen, s, scorer), "each input's own deviations"
@@ -45,12 +49,17 @@ def measure(specimen: Specimen, s: Noise, journal: Journal) -> Finding:
     for (level, _), score in zip(trials, scores, strict=True):
         by_level[level] += [score] * (1 if level else s.repeats)
     gaussian = "deviation of the noise" + f", in {unit}" * s.relative
+    still = np.count_nonzero(scorer.deviations == 0) if (of, how, s.relative) == _SCALED else 0
+    notice = (
+        f"{still:,} of the inputs never vary, and so got no noise. `relative: false` gives some."
+    )
     return {
-        "settings": {"how": how, "levels": levels, **chosen, **scorer.settled()},
+        "notices": [notice] * bool(still),
+        "settings": {"of": of, "how": how, "levels": levels, **chosen, **scorer.settled()},
         "rows": [{"level": level} | spread("score", own) for level, own in by_level.items()],
         "plot": {
             "kind": "lines",
-            "title": f"Noise on the {s.of}",
+            "title": f"Noise on the {of}",
             "note": "The noise comes after training.",
             "keys": ["level"],
             "value": "score",
@@ -66,10 +75,15 @@ def _usual(specimen: Specimen) -> list[str]:
     weights = specimen.rule.weights
     matrices = [name for name, axes in weights.items() if axes[1:]]
     fed = [name for name in matrices if weights[name][0] not in ("outputs", weights[name][1])]
-    return [*specimen.rule.connections] or fed or matrices or [*weights]
+    names = [*specimen.rule.connections] or fed or matrices or [*weights]
+    if specimen.encoding.coding.inputs == "binary":
+        names = [name for name in names if not np.isin(specimen.state[name], (0, 1)).all()]
+    if not names:
+        raise BadInput("of", "this network's weights are switches, 0 or 1. Use a `lesion`.")
+    return names
 
 
-def _on_weights(specimen: Specimen, s: Noise, scorer: Scorer, names: list[str]) -> Trial:
+def _on_weights(specimen: Specimen, s: Noise, scorer: AnyScorer, names: list[str]) -> Trial:
     state, mirrored = specimen.state, [name for name in names if specimen.symmetric(name)]
     sizes = {
         name: np.sqrt(np.square(state[name], dtype=float).mean()) if s.relative else 1.0
@@ -89,18 +103,17 @@ def _on_weights(specimen: Specimen, s: Noise, scorer: Scorer, names: list[str]) 
     return trial
 
 
-def _on_inputs(specimen: Specimen, s: Noise, scorer: Scorer) -> Trial:
-    @cache
-    def deviations() -> Floats:
-        found: Floats = specimen.part("train").data.inputs.std(axis=0, dtype=float).astype("f")
-        return found
-
+def _on_inputs(specimen: Specimen, s: Noise, scorer: AnyScorer) -> Trial:
     def trial(level: float, rng: np.random.Generator) -> float:
-        inputs = rng.standard_normal(scorer.part.data.inputs.shape, np.float32)
-        inputs *= level * deviations() if s.relative else level
-        inputs += scorer.part.data.inputs
-        fractions = specimen.encoding.coding.inputs == "fraction"
-        return scorer(inputs=inputs.clip(0, 1) if fractions else inputs)
+        sizes = level * scorer.deviations if s.relative else level
+
+        def noisy(clean: Floats) -> Floats:
+            inputs = rng.standard_normal(clean.shape, np.float32)
+            inputs *= sizes
+            inputs += clean
+            return inputs.clip(0, 1) if specimen.encoding.coding.inputs == "fraction" else inputs
+
+        return scorer(change=noisy)
 
     return trial
 
@@ -113,7 +126,7 @@ def _flips(specimen: Specimen, scorer: Scorer) -> Trial:
         changed, others = rng.random(inputs.shape, np.float32) < level, opposite
         if others is None:
             others = (inputs + rng.integers(1, max(2, units), len(inputs))) % units
-        return scorer(inputs=np.where(changed, others, inputs).astype(inputs.dtype))
+        return scorer(change=lambda _: np.where(changed, others, inputs).astype(inputs.dtype))
 
     return trial
 

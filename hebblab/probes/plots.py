@@ -59,7 +59,7 @@ def _as_picture(plot: Plot) -> bool:
 def _chart(rows: Table, plot: Plot, band: tuple[str, str] | None) -> Chart:
     """Users' text goes in only as data, under fixed names."""
     low, high = band or ("", "")
-    points = [
+    points: Table = [
         {"x": row[plot["keys"][0]], "label": row[plot["keys"][-1]], "y": row[plot["value"]]}
         | {"low": row.get(low), "high": row.get(high)}
         | {"condition": row.get("condition"), "series": row.get(plot.get("series", ""))}

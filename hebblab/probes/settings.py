@@ -9,7 +9,7 @@ from hebblab.validation import Input, Name
 
 Metric = Literal[
     "accuracy", "bit_accuracy", "r2", "mse", "quantization_error", "purity", "explained_variance",
-    "reconstruction_error", "loss",
+    "reconstruction_error", "loss", "reward",
 ]  # fmt: skip
 Part = Literal["train", "validation", "test"]
 Shares = Annotated[list[Annotated[float, Field(ge=0, le=1)]], Field(min_length=1, max_length=101)]
@@ -30,7 +30,7 @@ class Seeded(Settings):
 class Scored(Seeded):
     metric: Metric | None = None
     """The score. By default, the first of accuracy, r2, mse, quantization_error, purity and
-    explained_variance that the run has."""
+    explained_variance that the run has. In a world, it is the reward."""
     part: Part | None = None
     """The rows to score. By default the test rows, or else the validation or the training rows."""
 
@@ -61,8 +61,8 @@ class Lesion(Scored):
 class Noise(Scored):
     """Add noise to the inputs or the weights, and score again."""
 
-    of: Literal["inputs", "weights"] = "inputs"
-    """What gets the noise."""
+    of: Literal["inputs", "weights"] | None = None
+    """What gets the noise. By default the inputs or, in a world, the weights."""
     how: Literal["gaussian", "flip"] | None = None
     """For inputs. `flip` reverses two-valued ones, or replaces symbols with others. It is the
     default for rules that take nothing else."""

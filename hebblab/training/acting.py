@@ -4,15 +4,21 @@ from collections.abc import Iterator
 from functools import partial
 from statistics import fmean
 
+import numpy as np
+
 from hebblab.plugin import AnyRule, AnyWorld, Moment, State, chance
+
+
+def chances(seed: int, number: int) -> np.random.Generator:
+    """Those of the test episode with this number. They are the same for all runs with this seed."""
+    return chance.generator(seed, chance.Purpose.SPLIT, number)
 
 
 def played(
     rule: AnyRule, state: State, world: AnyWorld, seed: int, number: int = 0
 ) -> Iterator[Moment]:
-    """The test episode with this number. It is the same for every run with this seed."""
-    rng = chance.generator(seed, chance.Purpose.SPLIT, number)
-    return world.episode(partial(rule.step, state), rng)
+    """The test episode with this number."""
+    return world.episode(partial(rule.step, state), chances(seed, number))
 
 
 def scores(

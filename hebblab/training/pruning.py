@@ -68,9 +68,10 @@ def _cut(
 
 def outgoing(rule: AnyRule, state: State, layer: str) -> NDArray[np.floating]:
     """The sum of the squares of each unit's outgoing weights or, failing those, its incoming."""
-    own = {name: axes for name, axes in rule.weights.items() if layer in axes and len(axes) > 1}
-    sending = [name for name, axes in own.items() if axes[0] != layer] or own
-    rows = [np.moveaxis(state[name], own[name].index(layer), 0) for name in sending]
+    own = {name: rule.weights[name] for name in rule.connections if layer in rule.weights[name]}
+    sending = {name: axes.index(layer, 1) for name, axes in own.items() if layer in axes[1:]}
+    axes = sending or dict.fromkeys(own, 0)
+    rows = [np.moveaxis(state[name], axis, 0) for name, axis in axes.items()]
     return np.square(np.hstack([row.reshape(len(row), -1) for row in rows]), dtype=float).sum(1)  # type: ignore[no-any-return]
 
 

@@ -40,11 +40,13 @@ def test_every_rule_takes_every_probe_that_it_declares_and_starts_from_its_own_s
     spec = YAML(typ="safe").load(example) | {"epochs": 1, "seed": 0}
     if spec["rule"] == "elman":
         spec["data"] = {"sequences": [[*"abcabd"]]}
+    if "world" in spec["data"]:
+        spec["data"] = {"world": "pole", "settings": {"steps": 20}, "episodes": 2}
     run = hebblab.train(spec)
     for name in (one["name"] for one in run.probes() if not one["lacks"]):
         report = run.probe(name, **quick(name, spec))
         assert json.loads(json.dumps(report, allow_nan=False))["tables"] == report["tables"]
-        if name in ("lesion", "noise", "forgetting") and run.plan.data.selections:
+        if name in ("lesion", "noise", "forgetting"):
             metric, part = report["settings"]["metric"], report["settings"]["part"]
             stored = run.summary.get(f"{part}_{metric}", run.summary.get(metric))
             assert report.table()[0]["score"] == stored
