@@ -215,9 +215,10 @@ class Biped(World[BipedParams]):
         top = pelvis.xpos + 0.15 * pelvis.xmat[2::3]
         parts["pelvis"] = [parts["left leg"][0], parts["right leg"][0], top, parts["left leg"][0]]
         # A line across the floor every 0.25 m shows the progress.
-        floor = [(x - 0.6, y - 0.3, 0)]
+        near, far = y - 0.3, y + 0.3
+        floor = [(x + 0.5, near, 0), (x + 0.5, far, 0), (x - 0.5, far, 0), (x - 0.5, near, 0)]
         for mark in (np.ceil((x - 0.5) * 4) + np.arange(4)) / 4:
-            floor += [(mark, y - 0.3, 0), (mark, y - 0.2, 0), (mark, y - 0.3, 0)]
-        parts["floor"] = [*floor, (x + 0.6, y - 0.3, 0)]
+            floor += [(mark, near, 0), (mark, near + 0.1, 0), (mark, near, 0)]
+        parts["floor"] = [*floor, floor[0]]
         camera = np.array([[1, 0], [0.3, 0.25], [0, 1]])
         return {name: (np.array(line) - (x, y, 0)) @ camera for name, line in parts.items()}

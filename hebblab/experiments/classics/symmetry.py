@@ -7,11 +7,11 @@ from pydantic import Field
 from hebblab.experiments import charts
 from hebblab.experiments.checks import at_most, claim, near
 from hebblab.experiments.definition import Course, Files, Findings, Options, Seeds, experiment
-from hebblab.plugin import Floats
-from hebblab.plugin.charts import pictures
+from hebblab.plugin import Chart, Floats
+from hebblab.plugin.charts import records
 
 SIDE, RETINA, COLOURS, HIDDEN, DISTRACTORS = 3, 5, 3, 6, 24
-_INPUTS, _SHUFFLES = RETINA * RETINA * COLOURS, 200
+_INPUTS, _SHUFFLES, _SHOWN = RETINA * RETINA * COLOURS, 200, 10
 
 _GRID = np.arange(SIDE * SIDE).reshape(SIDE, SIDE)
 POSES = np.array([np.rot90(grid, k).ravel() for grid in (_GRID, _GRID.T) for k in range(4)])
@@ -72,15 +72,9 @@ def conduct(options: Signalling, files: Files) -> Course:
             "reference",
         ),
     ]
-    shown = min(options.seeds, 8)
-    images = [one.reshape(SIDE, SIDE, COLOURS) for own in signals.values() for one in own[:shown]]
-    captions = [
-        f"{name}, {seed}" for name in ("fixed", "turned", "shifted") for seed in range(shown)
-    ]
-    sheet = pictures(images, captions, "A row for each kind of view, by seed.", columns=shown)
     means = {"mean with pixels shuffled": [float(own.mean()) for own in plain.values()]}
     figures = {
-        "signals": charts.titled("The signals that evolved", sheet),
+        "signals": charts.titled("The signals that evolved", _sheet(signals)),
         "symmetry": charts.dots(
             "Symmetry", "A dot for each seed.", "symmetry", whole, means, percent=False
         ),
@@ -91,6 +85,38 @@ def conduct(options: Signalling, files: Files) -> Course:
         "A signal that evolves is no dataset, so this experiment has no studies to open.",
     ]
     return Findings(checks, figures, notes)
+
+
+def _sheet(signals: dict[str, Floats]) -> Chart:
+    pixels = np.array([own[:_SHOWN] for own in signals.values()])
+    view, seed, pixel = np.indices(pixels.shape[:3]).reshape(3, -1)
+    levels = (255 * pixels.reshape(-1, COLOURS)).round().astype(int).tolist()
+    place = {"type": "ordinal", "axis": None}
+    return {
+        "data": records(
+            view=np.array([*signals])[view],
+            seed=seed,
+            x=pixel % SIDE,
+            y=pixel // SIDE,
+            colour=[f"#{bytes(level).hex()}" for level in levels],
+        ),
+        "facet": {
+            "row": {"field": "view", "title": None, "sort": [*signals]}
+            | {"header": {"labelAngle": 0, "labelAlign": "left"}},
+            "column": {"field": "seed", "type": "ordinal"},
+        },
+        "spacing": 8,
+        "spec": {
+            "width": 48,
+            "height": 48,
+            "mark": {"type": "rect", "style": "outlined", "strokeWidth": 0.3},
+            "encoding": {
+                "x": {"field": "x", **place},
+                "y": {"field": "y", **place},
+                "fill": {"field": "colour", "type": "nominal", "scale": None},
+            },
+        },
+    }
 
 
 def symmetry(signal: Floats) -> float:
