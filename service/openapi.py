@@ -4,6 +4,7 @@ from typing import Any
 
 from apiflask import APIFlask
 
+from hebblab.plugin import Params
 from hebblab.registry import Registry
 
 from .lab import Lab
@@ -32,12 +33,19 @@ def _completed(document: Any, registry: Registry) -> dict[str, Any]:
         for operation in path.values():
             operation["responses"]["default"] = {"description": "A problem", "content": content}
     schemas["RunSpec"]["properties"]["rule"]["enum"] = list(registry.rules)
-    for name, entry in registry.rules.items():
-        title = f"Params.{name}"
-        schema = entry.rule.Params.model_json_schema(ref_template=f"{_SCHEMAS}{title}.{{model}}")
-        schemas |= {f"{title}.{inner}": value for inner, value in schema.pop("$defs", {}).items()}
-        schemas[title] = schema
-        schema["title"] = name
-    each_rules = [{"$ref": f"{_SCHEMAS}Params.{name}"} for name in registry.rules]
-    schemas["RunSpec"]["properties"]["params"] = {"anyOf": each_rules}
+    rules = {name: entry.rule.Params for name, entry in registry.rules.items()}
+    worlds = {name: entry.world.Params for name, entry in registry.worlds.items()}
+    schemas["RunSpec"]["properties"]["params"] = _any_of(schemas, "Params", rules)
+    data = schemas["RunSpec"]["properties"]["data"]["$ref"].removeprefix(_SCHEMAS)
+    schemas[data]["properties"]["settings"] = _any_of(schemas, "Settings", worlds)
     return dict(document)
+
+
+def _any_of(schemas: dict[str, Any], kind: str, models: dict[str, type[Params]]) -> dict[str, Any]:
+    """Add the schema of each plugin's settings, and refer to them."""
+    for name, model in models.items():
+        title = f"{kind}.{name}"
+        schema = model.model_json_schema(ref_template=f"{_SCHEMAS}{title}.{{model}}")
+        schemas |= {f"{title}.{inner}": value for inner, value in schema.pop("$defs", {}).items()}
+        schemas[title] = schema | {"title": name}
+    return {"anyOf": [{"$ref": f"{_SCHEMAS}{kind}.{name}"} for name in models]}

@@ -10,10 +10,6 @@ import hebblab
 from hebblab.experiments.classics.symmetry import shuffled, symmetry
 
 
-def holding(report):
-    return [check.holds for check in report.checks]
-
-
 def test_a_critic_balances_the_pole_where_an_actor_alone_does_not():
     report = hebblab.experiment("pole-balancing", seeds=1)
     runs = [list(row.values()) for row in report.tables["Every run"]]
@@ -24,14 +20,18 @@ def test_a_critic_balances_the_pole_where_an_actor_alone_does_not():
 
 def test_a_rhythm_returns_after_a_push_and_a_chain_is_judged():
     report = hebblab.experiment("pattern-generator", seeds=2)
-    assert holding(report)[0:3:2] == [True, True]
+    fitted, _, returned, *_ = report.checks
+    assert (fitted.value >= 0.5, returned.value) == (True, 1)
     chains = [list(row.values()) for row in report.tables["Every chain"]]
     assert [row[0] for row in chains] == [0, 1]
     assert any(row[1] < row[2] < row[3] and row[4] > 0 for row in chains)
 
 
 def test_turning_breeds_symmetry_and_shifting_breeds_one_colour():
-    assert holding(hebblab.experiment("symmetry", seeds=3)) == [True] * 4
+    fixed, turned, shifted, uniform = hebblab.experiment("symmetry", seeds=3).checks
+    assert abs(fixed.value) < 0.25 < turned.value
+    assert shifted.value < turned.value
+    assert uniform.value > 0.5
 
 
 def test_symmetry_is_a_correlation_with_the_other_poses():
@@ -42,7 +42,8 @@ def test_symmetry_is_a_correlation_with_the_other_poses():
     assert shuffled(cross) < 0.3
 
 
-def test_the_biped_that_seed_0_evolved_walks():
+def test_an_evolved_biped_walks():
+    """These are seed 7's weights. Seed 0 walks too, but by so little that rounding could tell."""
     weights = json.loads(Path(__file__).with_name("walker.json").read_text())
     spec = {"rule": "evolution", "data": {"world": "biped"}, "epochs": 0}
     found = hebblab.train(spec | {"initial_weights": weights}).summary

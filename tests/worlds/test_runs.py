@@ -188,6 +188,7 @@ def test_a_lab_lists_worlds_and_runs_them_as_this_process_does(me, run):
         (one.described() for one in installed().worlds.values()), key=lambda one: one["name"]
     )
     assert "Did you mean 'pole'" in me.http.get("/worlds/pol").json()["detail"]
+    assert "Settings.pole" in me.http.get("/openapi.json").json()["components"]["schemas"]
     stored = me.train(SPEC)
     assert stored.summary == run.summary
     assert stored.figure("animation") == run.figure("animation")

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from hebblab.experiments import charts
-from hebblab.experiments.checks import at_most, claim, near
+from hebblab.experiments.checks import at_least, at_most, near
 from hebblab.experiments.definition import Course, Files, Findings, Options, Seeds, experiment
 from hebblab.plugin import Chart, Floats
 from hebblab.plugin.charts import records
@@ -56,21 +56,9 @@ def conduct(options: Signalling, files: Files) -> Course:
     even, form = plain["shifted too"].mean(), "{:.2f}"
     checks = [
         near("a fixed view: symmetry above shuffled", fixed, 0, 0.15, "reference", form),
-        claim(
-            "turned and mirrored: symmetry above shuffled",
-            "over 0.3 (the reference got 0.73)",
-            form.format(turned),
-            turned > 0.3,
-            "reference",
-        ),
+        near("turned and mirrored: symmetry above shuffled", turned, 0.73, 0.2, "reference", form),
         at_most("shifted too: symmetry above shuffled", shifted, 0.15, "reference", form),
-        claim(
-            "shifted too: the colour is uniform",
-            "shuffled pixels score over 0.7",
-            form.format(even),
-            even > 0.7,
-            "reference",
-        ),
+        at_least("shifted too: uniformity, as shuffled symmetry", even, 0.7, "reference", form),
     ]
     means = {"mean with pixels shuffled": [float(own.mean()) for own in plain.values()]}
     figures = {
