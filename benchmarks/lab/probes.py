@@ -1,6 +1,4 @@
-"""How long probes take, with no server and through a lab, and what waypoints save a replay."""
-
-import time
+"""How long probes take, with no server and through a lab."""
 
 import numpy as np
 
@@ -30,11 +28,6 @@ def in_a_lab(deployment, client):
     report(deployment, "`lesion` on iris", f"{median_ms(lambda: run.probe('lesion')):.0f} ms")
     study = client.submit_study({"base": IRIS, "seeds": 20}).wait()
     report(deployment, "the same, on 20 seeds", f"{seconds(lambda: study.probe('lesion')):.1f} s")
-    long = client.train(DIGITS | {"epochs": 10**6, "stop": {"seconds": 20}})
-    long.weights_at(0)
-    time.sleep(1)
-    last = seconds(lambda: long.weights_at(long.epoch))
-    report(deployment, "replay to the end of a run of 20 s", f"{last:.1f} s")
 
 
 if __name__ == "__main__":
