@@ -1,8 +1,9 @@
 """Run the classic experiments, and write their table in docs/experiments.md.
 
-    python -P benchmarks/experiments.py [--files FOLDER] [NAME ...]
+    python -P benchmarks/experiments.py [--files FOLDER] [--lab] [NAME ...]
 
 Only the rows of the experiments that are run change. One whose files are not in FOLDER is not run.
+With --lab, each is only timed on the running lab, from submitting it to holding its report.
 """
 
 import argparse
@@ -11,8 +12,10 @@ import os
 import re
 import subprocess
 import sys
+import time
 from pathlib import Path
 
+import hebblab
 from hebblab.experiments import catalogue
 from hebblab.experiments.checks import Check
 from hebblab.experiments.report import markdown
@@ -28,11 +31,8 @@ FILES = {
 }
 
 
-def rows(name: str, folder: Path) -> str:
+def rows(name: str, files: dict[str, Path]) -> str:
     """As a user would run it, so that the time includes starting Python."""
-    files = {key: folder / path for key, path in FILES.get(name, {}).items()}
-    if not all(path.exists() for path in files.values()):
-        return ""
     command = [
         sys.executable,
         "-P",
@@ -58,8 +58,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME")
     parser.add_argument("--files", type=Path, default=Path("data"), metavar="FOLDER")
-    asked = parser.parse_args()
-    new = {name: rows(name, asked.files) for name in asked.names or catalogue.NAMES}
+    parser.add_argument("--lab", action="store_true")
+    asked, new = parser.parse_args(), {}
+    for name in asked.names or catalogue.NAMES:
+        files = {key: asked.files / path for key, path in FILES.get(name, {}).items()}
+        if not all(path.exists() for path in files.values()):
+            print(f"{name}: not run, for want of its files")
+        elif asked.lab:
+            began, report = time.monotonic(), hebblab.Client().experiment(name, files)
+            print(f"{name}: {time.monotonic() - began:.1f} s, {report.summary}")
+        else:
+            new[name] = rows(name, files)
     before, rest = PAGE.read_text().split(START)
     table, after = rest.split(END)
     old = {found[1]: found[0] for found in re.finditer(r"\| `([\w-]+)`.*\n(?:\|  \|.*\n)*", table)}

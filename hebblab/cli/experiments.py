@@ -133,7 +133,7 @@ def run(
 
     The exit status is 0 if it ran, whether or not its checks hold.
     """
-    from hebblab.client.connection import known_url
+    from hebblab.client.connection import ServerError, known_url
 
     options, for_a_lab = _options(name, changes, files), bool(group or not wait)
     if local and for_a_lab:
@@ -144,7 +144,12 @@ def run(
         with progress_bar() as draw:
             found = hebblab.experiment(name, files, progress=draw, **options)
         return _deliver(found, output, as_json)
-    queued = hebblab.Client().submit_experiment(name, files, group=group, **options)
+    try:
+        queued = hebblab.Client().submit_experiment(name, files, group=group, **options)
+    except ServerError as error:
+        if error.status in (401, 503):
+            raise ServerError(f"{error} Or add --local, to run it with no lab.") from None
+        raise
     click.echo(
         f"Queued on the lab. For its report: hebblab experiment report {queued.id}", err=True
     )
@@ -178,15 +183,27 @@ def specs(name: str, changes: tuple[str, ...], files: dict[str, str], output: Pa
     Studies that depend on earlier results are left out. `run --output` saves those too.
     """
     from hebblab.experiments.local import opening
-    from hebblab.experiments.report import save_specs, yaml_text
+    from hebblab.experiments.report import spec_files, yaml_text
 
     found, data = opening(name, files, _options(name, changes, files))
     if output:
-        with writing(output):
-            return save_specs(output, found, data)
+        return _save_new(output, spec_files(found, data))
     click.echo("---\n".join(map(yaml_text, found)), nl=False)
     if data:
         click.echo("To have the files that they name, save them with --output.", err=True)
+
+
+def _save_new(folder: Path, contents: dict[str, bytes]) -> None:
+    """Specs are saved to be edited, so a file that differs is never replaced."""
+    with writing(folder):
+        for name, content in contents.items():
+            if (folder / name).exists() and (folder / name).read_bytes() != content:
+                raise BadInput(
+                    "--output", f"{folder / name} exists. Move it, or give a new folder."
+                )
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, content in contents.items():
+            (folder / name).write_bytes(content)
 
 
 def _followed(queued: "Experiment") -> "Report":

@@ -7,21 +7,40 @@ from hebblab.errors import NotFound, choices
 from hebblab.experiments.definition import Experiment
 
 TOPICS = {
-    "Learning from examples": (
-        "logic-gates",
-        "letters",
-        "training-choices",
-        "monks",
-        "voices",
-        "sonar",
-        "nettalk",
-        "steering",
-    ),
-    "Time": ("noise-cancelling", "forecast", "temporal-xor", "elman-words"),
-    "Memory": ("hopfield-images", "hopfield-capacity", "unlearning", "pseudorehearsal"),
-    "Maps and categories": ("animal-map", "circle-in-square"),
-    "Evolution and control": ("symmetry", "pole-balancing", "pattern-generator", "biped"),
+    "Learning from examples": {
+        "logic-gates": "One unit learns AND and OR. XOR needs a hidden layer.",
+        "letters": "A first network, which reads smudged copies that it has never seen.",
+        "training-choices": "Slowness, oscillation and overfitting, and their cures.",
+        "monks": "Three logical rules, from the 1991 contest of learning methods.",
+        "voices": "Name the speaker, then damage the network and see what it listens to.",
+        "sonar": "Gorman and Sejnowski's table of accuracy against hidden units.",
+        "nettalk": "From English spelling to its sounds, seven letters at a time.",
+        "steering": "Copy a driver, then drive on new roads, as ALVINN did.",
+    },
+    "Time": {
+        "noise-cancelling": "Widrow's adaptive filter, against the best one there is.",
+        "forecast": "Predict a series, and try to beat repeating its last value.",
+        "temporal-xor": "Elman's network finds the one bit in three that can be predicted.",
+        "elman-words": "Kinds of word appear in a network that only predicts the next.",
+    },
+    "Memory": {
+        "hopfield-images": "A whole picture comes back from noise, or from half of it.",
+        "hopfield-capacity": "Store more and more patterns, until all are lost.",
+        "unlearning": "Dreams weaken false memories, and the true ones return.",
+        "pseudorehearsal": "New learning wipes out old, unless made-up items are rehearsed.",
+    },
+    "Maps and categories": {
+        "animal-map": "Kohonen's map sorts 16 animals, with no teacher.",
+        "circle-in-square": "Fuzzy ARTMAP covers a circle with boxes, in one pass.",
+    },
+    "Evolution and control": {
+        "symmetry": "A signal and its recogniser evolve together.",
+        "pole-balancing": "An actor and a critic learn from nothing but falls.",
+        "pattern-generator": "Evolve a rhythm, and then a wave along a chain of segments.",
+        "biped": "Evolve ten units until a body with no senses walks.",
+    },
 }
+"""Each topic's experiments, with a line about each for the gallery."""
 NAMES = [name for names in TOPICS.values() for name in names]
 
 
@@ -34,4 +53,5 @@ def named(name: str) -> Experiment:
 
 def described(name: str) -> dict[str, Any]:
     about = named(name).described()
-    return about | {"topic": next(topic for topic, names in TOPICS.items() if name in names)}
+    topic = next(topic for topic, names in TOPICS.items() if name in names)
+    return about | {"topic": topic, "blurb": TOPICS[topic][name]}

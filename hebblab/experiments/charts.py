@@ -9,6 +9,9 @@ from numpy.typing import ArrayLike
 from hebblab import drawing
 from hebblab.plugin import Chart, charts
 
+_FIT = {"usermeta": {"fit": True}}
+"""A page may stretch this chart to its own width."""
+
 
 def titled(title: str, chart: Mapping[str, Any], note: str | None = None) -> Chart:
     """A whole figure from a chart, or another's figure under a new heading."""
@@ -46,7 +49,7 @@ def lines(
         "mark": {"type": "line", "point": max(map(len, xs)) <= 30},
         "encoding": channels,
     }
-    return titled(title, chart, note)
+    return titled(title, chart | _FIT, note)
 
 
 def dots(
@@ -82,4 +85,4 @@ def dots(
         "encoding": {"color": charts.colours("kind", None, marked)},
     }
     chart = {"width": 420, "height": {"step": 32}, "encoding": {"x": x, "y": rows}}
-    return titled(title, chart | {"layer": [each, ticks]}, note)
+    return titled(title, chart | _FIT | {"layer": [each, ticks]}, note)

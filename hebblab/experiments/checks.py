@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 Basis = Literal["published", "second-hand", "reference", "theory", "textbook"]
 BASES: dict[Basis, str] = {
-    "published": "a figure or a result from the original study",
+    "published": "from the original study. Any margin, or share of the seeds, is ours",
     "second-hand": "often quoted, but not checked against the original study",
     "reference": "what a separate NumPy program got by the same method",
     "theory": "follows from the mathematics",

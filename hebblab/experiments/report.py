@@ -77,10 +77,11 @@ class Report(BaseModel):
 
     def save(self, folder: str | PathLike[str], kind: str = "png") -> Path:
         """Write `report.md`, `report.json`, the figures and the studies' specs in a folder."""
-        (folder := Path(folder)).mkdir(parents=True, exist_ok=True)
+        ((folder := Path(folder)) / "studies").mkdir(parents=True, exist_ok=True)
         for name in self.figures:
             self.figure(name).save(folder / f"{_slug(name)}.{kind}")
-        save_specs(folder / "studies", [part.spec for part in self.studies], self.data)
+        for name, content in spec_files([part.spec for part in self.studies], self.data).items():
+            (folder / "studies" / name).write_bytes(content)
         (folder / "report.json").write_bytes(strict_json.dumps(self.outline(), indent=2))
         (folder / "report.md").write_text("\n\n".join(self._blocks(kind)) + "\n", "utf-8")
         return folder / "report.md"
@@ -127,13 +128,9 @@ def yaml_text(spec: Mapping[str, Any]) -> str:
     return text.getvalue()
 
 
-def save_specs(folder: Path, specs: Sequence[Mapping[str, Any]], data: Mapping[str, bytes]) -> None:
-    """Each spec as a file for `hebblab train` or `hebblab submit`, beside the data it names."""
-    folder.mkdir(parents=True, exist_ok=True)
-    for spec in specs:
-        (folder / f"{_slug(spec['name'])}.yaml").write_text(yaml_text(spec), "utf-8")
-    for name, content in data.items():
-        (folder / name).write_bytes(content)
+def spec_files(specs: Sequence[Mapping[str, Any]], data: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Each spec as a file for `hebblab train` or `hebblab submit`, and the data that they name."""
+    return {f"{_slug(spec['name'])}.yaml": yaml_text(spec).encode() for spec in specs} | dict(data)
 
 
 def _slug(name: str) -> str:

@@ -21,6 +21,7 @@ from . import (
     assets,
     datasets,
     entrance,
+    experiments,
     groups,
     keeping,
     listing,
@@ -39,6 +40,7 @@ _MODULES = (
     assets,
     datasets,
     entrance,
+    experiments,
     groups,
     keeping,
     listing,
@@ -53,6 +55,7 @@ _SECTIONS = {
     "Runs": "listing_pages.runs",
     "Studies": "studies_pages.listed",
     "Datasets": "datasets_pages.listed",
+    "Experiments": "experiments_pages.gallery",
     "Groups": "groups_pages.listed",
     "Admin": "admin_pages.queue",
 }

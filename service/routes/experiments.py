@@ -31,6 +31,7 @@ class ExperimentView(View):
     name: str
     title: str
     topic: str
+    blurb: str
     question: str
     method: str
     options: dict[str, Any]

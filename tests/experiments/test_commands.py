@@ -56,6 +56,8 @@ def test_specs_can_be_changed_and_trained_with_their_reading_options(command):
     command("experiment specs monks --set seeds=2 -o mine")
     found = json.loads(command("train mine/monks.yaml --set base.epochs=3 --json"))
     assert [(row["n"], row["epoch"]) for row in found["conditions"]] == [(2, 3)] * 4
+    assert "exists" in command("experiment specs monks -o mine", status=1)
+    assert "seeds: 2\n" in Path("mine/monks.yaml").read_text()
 
 
 def test_the_text_sets_expected_beside_observed(command):

@@ -122,6 +122,9 @@ def _chosen(given: Given, options: Forecast) -> Spec:
     if (target := options.column or numbers[-1]) not in numbers:
         fault = f"the series has no column of numbers called {target!r}."
         raise BadInput("options.column", f"{fault} {choices(target, numbers)}")
+    if len(given.table.named[target].categories.labels) < 3:
+        fault = f"{target!r} has under three different values."
+        raise BadInput("options.column", f"{fault} Choose a column of amounts.")
     dates = next((c.name for c in columns if c.type == "date"), True)
     return {"dataset": given.name, "target": target, "time": dates}
 

@@ -21,6 +21,7 @@ from hebblab.figures.scene import legible
 from hebblab.plugin import Chart
 from hebblab.validation import Name
 
+NETWORK = "6 hidden units"
 FEWEST_CLIPS, MOST_CLIPS = 10, 5000
 
 
@@ -54,9 +55,9 @@ def conduct(options: Voices, files: Files) -> Course:
     data = {"dataset": clips.name, "target": _speaker(clips, options.speaker), "test": 0.4}
     params = {"hidden": [6], "loss": "squared", "learning_rate": 0.5}
     base = {"rule": "mlp", "params": params, "data": data, "epochs": 200}
-    (study,) = yield [{"base": base, "seeds": options.seeds}]
+    (study,) = yield [{"base": base, "conditions": {NETWORK: {}}, "seeds": options.seeds}]
 
-    right = study.scores("base", "test_accuracy")
+    right = study.scores(NETWORK, "test_accuracy")
     lesions, bands = study.probe("lesion"), study.probe("inputs", metric="loss")
     left = {row["removed"]: row["score"] for row in lesions.table()}
     checks = [
