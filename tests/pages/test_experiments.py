@@ -51,7 +51,8 @@ def test_each_has_a_form_that_complains_beside_a_missing_or_wrong_file(lab, me):
 def test_a_report_is_queued_once_is_private_and_is_deleted_with_its_studies(lab, me):
     visitor, stranger = (Visitor(lab.url, one.user["link"]) for one in (me, lab.person()))
     form = visitor.page("/experiments/noise-cancelling")
-    assert visitor.send_form(form).address == (address := visitor.send_form(form).address)
+    address = visitor.send_form(form).address
+    assert visitor.send_form(form).address == address
     [queued] = me.analyses()
     observed = [check.observed for check in queued.report().checks]
     report = visitor.page(address)
