@@ -39,11 +39,11 @@ def _arrays(update: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     yield from ((f"new {name}", array) for name, array in update["weights"].items())
 
 
-def aligned(array: Any, digits: int) -> list[str]:
+def aligned(array: Any, digits: int, gap: str = " ") -> list[str]:
     """An array's rows, with their numbers in aligned columns. Each row is a receiving unit's."""
     numbers = np.atleast_2d(np.array(array, float)).round(digits) + 0.0  # −0 becomes 0
     if not numbers.size:
         return ["none"]
     cells = [[f"{number:.12g}" for number in row.flat] for row in numbers]
     widths = [max(2, *map(len, column)) for column in zip(*cells, strict=True)]
-    return [" ".join(map(str.rjust, row, widths)) for row in cells]
+    return [gap.join(map(str.rjust, row, widths)) for row in cells]

@@ -26,12 +26,14 @@ def figures(scene: RunScene) -> Iterator[tuple[str, Figure]]:
 
 
 def _links(scene: RunScene) -> list[Link]:
-    """The first matrix between each two layers."""
+    """The first matrix between each two layers. One that leads nowhere holds no connections."""
     found: dict[tuple[str, ...], Link] = {}
     for name, axes in scene.rule.weights.items():
         if len(axes) == 2 and scene.state[name].size:
             found.setdefault(axes, Link(name, axes[1], axes[0]))
-    return list(found.values())[:_MATRICES]
+    onward = {"outputs", *(link.source for link in found.values())}
+    links = [link for link in found.values() if link.source == "inputs" or link.to in onward]
+    return sorted(links, key=lambda link: link.source != "inputs")[:_MATRICES]
 
 
 def _network(scene: RunScene, links: list[Link]) -> Chart:

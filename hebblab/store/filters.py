@@ -142,17 +142,20 @@ def _conditions(db: Database, user: User, filters: Filters) -> Iterator[ColumnEl
         if value:
             yield column == value
     if filters.in_study is not None:
-        yield Run.study_id.is_not(None) if filters.in_study else Run.study_id.is_(None)
+        yield Run.study_id.in_(select(Study.id)) if filters.in_study else Run.study_id.is_(None)
     if ids := filters.ids():
         yield Run.id.in_(ids)
     if filters.owner:
-        named = select(User.id).where(User.folded_name == folded(filters.owner))
-        yield Run.owner_id == named.scalar_subquery()
+        owner = select(User.id).where(User.folded_name == folded(filters.owner))
+        yield Run.owner_id == owner.scalar_subquery()
     if filters.tag:
         tagged = select(Study.id).where(_has_tag(Study, filters.tag))
         yield or_(_has_tag(Run, filters.tag), Run.study_id.in_(tagged))
     if filters.name:
-        yield Run.name.icontains(filters.name, autoescape=True)
+        named = select(Run.number).where(
+            Run.name > "", Run.name.icontains(filters.name, autoescape=True)
+        )
+        yield Run.number.in_(named.correlate(None))  # this reads an index, and not every row
     if filters.since:
         yield Run.created >= _seconds(filters.since)
     if filters.until:

@@ -211,6 +211,8 @@ class Run(Work, Table):
         Index(None, "group_id", "number"),
         Index(None, "group_id", "owner_id", "number"),
         Index(None, "status", "number"),
+        Index(None, "name", "number"),
+        Index(None, "epoch", "number"),
         Index(None, "study_id", "number"),
         Index(None, "study_id", "status"),
         UniqueConstraint("owner_id", "request_key"),

@@ -47,6 +47,7 @@ _FIRST_DATASETS = {
     "memory": ("pictures",),
     "sequence": ("elman_sentences",),
 }
+_NOT_ABOUT_TABLES = {"dataset", "inputs", "targets", "sequences", "world", "settings", "episodes"}
 _PAIRS = {"data.inputs": "1 0 1 0 1 0\n1 1 1 0 0 0", "data.targets": "1 1 0 0\n1 0 1 0"}
 _XOR = {"data.inputs": "0 0\n0 1\n1 0\n1 1", "data.targets": "0\n1\n1\n0"}
 
@@ -58,7 +59,8 @@ class Folded(NamedTuple):
 
 def gist(description: str) -> str:
     """A docstring's first sentence, without its references."""
-    return re.sub(r" \([^()]*\d{4}[^()]*\)", "", description.partition("\n")[0]).rstrip(".")
+    line = re.sub(r" \([^()]*\d{4}[^()]*\)", "", description.partition("\n")[0])
+    return line.split(". ")[0].rstrip(".")
 
 
 def rule_menu() -> Field:
@@ -130,7 +132,7 @@ def rule_fields(entry: Installed) -> Folded:
 
 def run_fields(entry: Installed) -> Folded:
     fields = fields_of(RunSpec)
-    epochs = fields["epochs"].but(hint="Passes through the training data.")
+    epochs = fields["epochs"].but(hint="Passes through the data. In a world, rounds of episodes.")
     return Folded(
         [epochs.but(schema={"type": "integer", "default": entry.rule.epochs}), fields["seed"]],
         [
@@ -184,17 +186,6 @@ def data_fields(source: str, typed: Mapping[str, str]) -> Data:
         fields["target"].but(schema=schema, hint="The column to learn."),
         fields["test"].but(hint="The fraction of the rows that is kept back, such as 0.2."),
     ]
-    elsewhere = [
-        "dataset",
-        "target",
-        "test",
-        "inputs",
-        "targets",
-        "sequences",
-        "world",
-        "settings",
-        "episodes",
-    ]
-    rest = [one for n, one in fields.items() if n not in elsewhere]
+    rest = [one for n, one in fields.items() if n not in _NOT_ABOUT_TABLES | {"target", "test"}]
     # A built-in dataset knows how it is to be used.
     return Data(Folded(usual, rest) if dataset.owner else Folded([], usual + rest), dataset)

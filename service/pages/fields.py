@@ -26,6 +26,7 @@ class Field:
     hint: str = ""
     choices: Mapping[str, Any] | None = None
     """For a menu: what each choice is called, by its text. Or groups of them, by heading."""
+    required: bool = False
     lines: int = 0
     """The height of a box for several lines."""
     table: bool = False
@@ -82,6 +83,7 @@ class Field:
         return plain if value == "" or (plain and self.value(plain.strip()) == value) else exact
 
 
+_DEEPEST = 5
 _TYPES: dict[type, set[str]] = {
     bool: {"boolean"},
     int: {"integer", "number"},
@@ -106,7 +108,7 @@ def fields_in(schema: Mapping[str, Any], prefix: str = "") -> dict[str, Field]:
     found = {}
     for name, part in schema.get("properties", {}).items():
         one = Field(prefix + name, resolved(part), wording.label(name), part.get("description", ""))
-        found[name] = one.but(choices=_choices(one))
+        found[name] = one.but(choices=_choices(one), required=name in schema.get("required", ()))
     return found
 
 
@@ -132,6 +134,8 @@ def stated(fields: Iterable[Field], typed: Mapping[str, str]) -> dict[str, Any]:
     for one in fields:
         if text := typed.get(one.name, "").strip():
             *parents, leaf = one.name.split(".")
+            if len(parents) > _DEEPEST:
+                raise BadInput(one.name[:100], "is not a known setting. Clear it.")
             inner = spec
             for parent in parents:
                 if not isinstance(inner := inner.setdefault(parent, {}), dict):

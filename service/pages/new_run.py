@@ -36,7 +36,7 @@ EXAMPLES = {
     "Balancing a pole": "rule=evolution&data.world=pole",
 }
 _FORM_BYTES = 4 * MB
-_LONGEST_IN_ADDRESS = 1500
+_LONGEST_IN_ADDRESS, _LONGEST_SCRIPT = 1500, 10_000
 _NOT_SETTINGS = ("csrf_token", "nonce", "source", "shown_rule", "shown_source")
 
 
@@ -114,8 +114,9 @@ def _posted() -> Form:
     if entry and source != sent.get("shown_source", source):
         typed = {name: text for name, text in typed.items() if not name.startswith("data.")}
         return Form(typed | choosing.data_for(source, entry))
-    named = entry and source not in ("", choosing.TYPED)
-    return Form(typed | choosing.data_for(source, entry) if entry and named else typed)
+    if entry and source not in ("", choosing.TYPED):
+        typed |= choosing.data_for(source, entry)
+    return Form(typed)
 
 
 def _page(form: Form, refusal: Refusal | None = None) -> str:
@@ -126,7 +127,6 @@ def _page(form: Form, refusal: Refusal | None = None) -> str:
     errors = complaints(refusal, [*beside, "data"])
     if "data" in errors:
         errors["source"] = errors.pop("data")
-    body = shlex.quote(json.dumps(spec, ensure_ascii=False))
     return render_template(
         "new_run.html",
         form=form,
@@ -138,11 +138,20 @@ def _page(form: Form, refusal: Refusal | None = None) -> str:
         address=address,
         link=base_url() + address.removeprefix(request.script_root),
         long=long,
-        curl=f'curl -H "Authorization: Bearer $HEBBLAB_TOKEN" \\\n'
-        f"  {shlex.quote(f'{base_url()}/api/v1/runs?wait=60')} \\\n  -d {body}",
-        python=f"import hebblab\n\nspec = {pprint.pformat(spec, width=36, sort_dicts=False)}\n"
-        f"run = hebblab.Client({base_url()!r}).train(spec)\nprint(run.summary)",
+        scripts=_scripts(spec),
     )
+
+
+def _scripts(spec: Mapping[str, Any]) -> dict[str, str]:
+    if len(body := json.dumps(spec, ensure_ascii=False)) > _LONGEST_SCRIPT:
+        return {}
+    address = shlex.quote(f"{base_url()}/api/v1/runs?wait=60")
+    return {
+        "curl": 'curl -H "Authorization: Bearer $HEBBLAB_TOKEN" \\\n'
+        f"  {address} \\\n  -d {shlex.quote(body)}",
+        "python": f"import hebblab\n\nspec = {pprint.pformat(spec, width=36, sort_dicts=False)}\n"
+        f"run = hebblab.Client({base_url()!r}).train(spec)\nprint(run.summary)",
+    }
 
 
 def request_key(spec: Mapping[str, Any]) -> str:

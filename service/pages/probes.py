@@ -33,7 +33,7 @@ def _fields(name: str) -> list[Field]:
     fields = dict(fields_of(PROBES[name].settings))
     if "data" in fields:
         names = datasets.names(lab().db, me()) | {one: one for one in lab().registry.datasets}
-        fields["data"] = Field("data.dataset", {"type": "string"}, "new data", choices=names)
+        fields["data"] = Field("data.dataset", {"type": "string"}, "new data", "", names, True)
     return [
         fields[n] for n in sorted(fields, key=lambda n: n in ("seed", "metric", "part", "params"))
     ]

@@ -1,5 +1,6 @@
 """A run's pages: how it is going, what it learnt, and its arithmetic."""
 
+import re
 import threading
 from typing import Any
 
@@ -50,12 +51,13 @@ def run(run_id: str) -> str:
     if found.status in UNFINISHED:
         state = found.status, found.epoch, view.place, view.waiting_for
         live.follow(*state, pause=max(1, found.epoch / _EPOCHS_READ_A_SECOND))
-    first = (headline(view.summary) or "").removeprefix("test_").removeprefix("train_")
+    finite = [name for name, value in found.summary.items() if not isinstance(value, str)]
+    first = re.sub("^(test|validation|train)_", "", headline(finite) or "-")
     return render_template(
         "run.html",
         view=view,
         curves=_curves(found) if found.epoch > 1 else None,
-        leading=[n for n in view.summary if first and first in (n, n.partition("_")[2])],
+        leading=[n for n in finite if first in (n, n.partition("_")[2])],
         chosen=labels.chosen(found),
         **framed(found),
     )
@@ -89,7 +91,7 @@ def insides(run_id: str) -> str:
         "insides.html",
         run=found,
         titles=titles,
-        moving=moving if last > 1 and not withheld else [],
+        moving=moving if last > 1 and not (withheld or found.status in UNFINISHED) else [],
         stops=sorted({0, *map(int, stops)}),
         withheld=withheld and len(titles) < len(listed),
         pad=pad,
@@ -146,4 +148,4 @@ def _corner(array: Any) -> tuple[list[str], str]:
     whole = np.atleast_2d(np.array(array, float))
     part = whole.reshape(len(whole), -1 if whole.size else 0)[:_SIDE, :_SIDE]
     shape = " × ".join(map(str, np.shape(array)))
-    return worksheets.aligned(part, 4), shape if part.size < whole.size else ""
+    return worksheets.aligned(part, 4, "  "), shape if part.size < whole.size else ""

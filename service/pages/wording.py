@@ -22,9 +22,9 @@ def prose(text: str) -> Markup:
 
 
 def opening(text: str) -> tuple[str, str]:
-    """A docstring as far as its first equations, or else its first paragraph; and the rest."""
+    """A docstring as far as its first equations, or else its first paragraphs; and the rest."""
     parts = text.split("\n\n")
-    end = next((at for at, part in enumerate(parts[:4]) if part.startswith("    ")), 0) + 1
+    end = next((at for at, part in enumerate(parts[:4]) if part.startswith("    ")), 1) + 1
     while parts[end:] and parts[end].startswith("    "):
         end += 1
     return "\n\n".join(parts[:end]), "\n\n".join(parts[end:])

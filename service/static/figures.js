@@ -95,9 +95,12 @@ customElements.define("lab-figure", class extends HTMLElement {
     }
     if (this.hasAttribute("fit")) {
       spec.config.axisX = { tickCount: Math.round(room / 100) };
-      for (const panel of spec.vconcat ?? [spec.spec ?? spec]) panel.width = Math.max(room - 70, 200);
+      const panels = spec.vconcat ?? (spec.spec && [spec.spec]);
+      for (const panel of panels ?? []) panel.width = Math.max(room - 80, 200);
+      if (!panels) Object.assign(spec, { width: room, autosize: { type: "fit-x", contains: "padding" } });
+      spec.config.axisY = { labelLimit: room / 2 };
     }
-    const stage = element("div");
+    const stage = element("div", { role: "group" });
     const drawn = await vegaEmbed(stage, spec, {
       // The interpreter needs no eval, and the styles are ours, so that the policy can forbid both.
       ast: true,
@@ -114,7 +117,7 @@ customElements.define("lab-figure", class extends HTMLElement {
     if (!this.isConnected) return drawn.finalize();
     const picture = stage.querySelector("svg, canvas");
     picture.style.width = `${parseFloat(picture.style.width || picture.getAttribute("width")) / 16}rem`;
-    stage.ariaLabel = title?.text ?? "Figure";
+    stage.ariaLabel = this.closest("figure")?.querySelector("figcaption > *").textContent;
     this.#view?.finalize();
     this.#view = drawn;
     this.#put(stage, element("p", {}, [title?.subtitle ?? description ?? []].flat().join(" ")));

@@ -32,20 +32,18 @@ function swap(html) {
   return fresh;
 }
 
-/** A page with a cursor asks whether it has changed: often at first, and not while it is hidden. */
+/** A page with a cursor asks whether it has changed: sooner at first, and not while it is hidden. */
 async function follow(main) {
-  let began = performance.now();
-  while (main.dataset.cursor) {
-    const pace = Math.min(Math.max((performance.now() - began) / 10_000, 0.2), 3);
+  for (let pace = 0.25; main.dataset.cursor; pace = Math.min(2 * pace, 1)) {
     await new Promise((wake) => setTimeout(wake, 1000 * main.dataset.pause * pace));
     if (document.hidden) {
       await new Promise((wake) => document.addEventListener("visibilitychange", wake, { once: true }));
-      began = performance.now();
     }
     const headers = { ...PART, "Hebblab-Cursor": main.dataset.cursor };
     const response = await fetch(main.dataset.address, { headers }).catch(() => null);
     const lost = !response || response.status >= 500;
     document.getElementById("lost").hidden = !lost;
+    main.dataset.pause = response?.headers.get("Hebblab-Pause") ?? main.dataset.pause;
     if (lost || response.status === 204) continue;
     if (response.redirected || !response.ok) return location.reload();
     const next = swap(await response.text().catch(() => "")).querySelector("main");
@@ -54,9 +52,11 @@ async function follow(main) {
 }
 follow(document.querySelector("main"));
 
-/** A slow part of a page, which is fetched from `src` once the rest is showing. */
+/** A slow part of a page, which is fetched from `src` once the rest is showing, or is unfolded. */
 customElements.define("lab-part", class extends HTMLElement {
   async connectedCallback() {
+    const fold = this.closest("details:not([open])");
+    if (fold) await new Promise((wake) => fold.addEventListener("toggle", wake, { once: true }));
     const response = await fetch(this.getAttribute("src"), { headers: PART }).catch(() => null);
     if (response?.redirected) return location.reload();
     const part = parsed(`<div>${response ? await response.text() : UNREACHABLE}</div>`).body.firstChild;
