@@ -211,6 +211,7 @@ class Run(Work, Table):
         Index(None, "group_id", "number"),
         Index(None, "group_id", "owner_id", "number"),
         Index(None, "status", "number"),
+        Index(None, "rule", "number"),
         Index(None, "name", "number"),
         Index(None, "epoch", "number"),
         Index(None, "study_id", "number"),

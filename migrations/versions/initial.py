@@ -190,9 +190,12 @@ def upgrade() -> None:
         sa.UniqueConstraint("owner_id", "request_key", name="runs_owner_id_request_key_uq"),
         sqlite_autoincrement=True,
     )
+    op.create_index("runs_epoch_number_ix", "runs", ["epoch", "number"])
     op.create_index("runs_group_id_number_ix", "runs", ["group_id", "number"])
     op.create_index("runs_group_id_owner_id_number_ix", "runs", ["group_id", "owner_id", "number"])
+    op.create_index("runs_name_number_ix", "runs", ["name", "number"])
     op.create_index("runs_owner_id_number_ix", "runs", ["owner_id", "number"])
+    op.create_index("runs_rule_number_ix", "runs", ["rule", "number"])
     op.create_index("runs_status_number_ix", "runs", ["status", "number"])
     op.create_index("runs_study_id_number_ix", "runs", ["study_id", "number"])
     op.create_index("runs_study_id_status_ix", "runs", ["study_id", "status"])

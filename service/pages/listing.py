@@ -27,7 +27,7 @@ from .new_run import EXAMPLES
 pages = visitor.blueprint("listing")
 
 _PAGE, _MOST_COMPARED = 50, 200
-_POINTS = 6000
+_POINTS = 15_000
 """Of all the curves together. More would be slow to draw, and look the same."""
 
 

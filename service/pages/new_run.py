@@ -105,13 +105,16 @@ def _posted() -> Form:
     sent, rules = request.form, lab().registry.rules
     typed = {name: text for name, text in sent.items() if name not in _NOT_SETTINGS}
     entry, source = rules.get(sent.get("rule", "")), sent.get("source", "")
+    shown = sent.get("shown_source", source)
     if entry and sent["rule"] != sent.get("shown_rule", sent["rule"]):
         stale = ("params.", "initial_weights", "from_run", "prune", "epochs")
         typed = {name: text for name, text in typed.items() if not name.startswith(stale)}
         kind, _, name = source.partition(":")
         if live.is_part() and (kind == "world" or name in lab().registry.datasets):
             source = choosing.suitable(entry, source)
-    if entry and source != sent.get("shown_source", source):
+        if ("data.sequences" in typed) != (entry.rule.tasks[0] == "sequence"):
+            shown = "" if source == choosing.TYPED else shown  # the boxes are of the wrong kind
+    if entry and source != shown:
         typed = {name: text for name, text in typed.items() if not name.startswith("data.")}
         return Form(typed | choosing.data_for(source, entry))
     if entry and source not in ("", choosing.TYPED):

@@ -85,14 +85,15 @@ def insides(run_id: str) -> str:
     last = found.best_epoch or found.epoch
     moving = [name for name in titles if name == "network"]
     moving += [name for name in _MOVING if name in titles][:1]
-    # Weights move most at first.
+    entry = lab().registry.rules.get(found.rule)
+    # Weights move most at first. A network that grows may have nothing to draw before it starts.
     stops = np.geomspace(1, max(last, 1), _STOPS).round() if last > _STOPS else range(last + 1)
     return render_template(
         "insides.html",
         run=found,
         titles=titles,
         moving=moving if last > 1 and not (withheld or found.status in UNFINISHED) else [],
-        stops=sorted({0, *map(int, stops)}),
+        stops=sorted({0, *map(int, stops)} - ({0} if entry and entry.rule.growing else set())),
         withheld=withheld and len(titles) < len(listed),
         pad=pad,
     )

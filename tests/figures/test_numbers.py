@@ -193,3 +193,19 @@ def test_errors_and_the_trajectory_follow_elmans_equations():
     x, y, symbol = columns(run.figure("trajectory"), "x", "y", "symbol")
     np.testing.assert_allclose(np.column_stack([x, y]), states[:3], atol=1e-5)
     assert "".join(symbol) == "abc"
+
+
+def test_a_network_has_a_line_for_each_weight_between_the_right_units(trees):
+    run = train("mlp", trees, 2, params={"hidden": [3]})
+    spec, w = run.figure("network"), run.weights
+    places = {
+        (x, y): (layer, unit)
+        for x, y, layer, unit in zip(*columns(spec, "x", "y", "layer", "unit"), strict=True)
+    }
+    drawn = {
+        (places[x, y][1], *places[x2, y2]): weight
+        for x, y, x2, y2, weight in zip(*columns(spec, "x", "y", "x2", "y2", "weight"), strict=True)
+    }
+    assert len(drawn) == 2 * 3 + 3 * 2
+    assert drawn["lean", "hidden1", "2"] == pytest.approx(w["W1"][2, 1])
+    assert drawn["2", "outputs", "elm"] == pytest.approx(w["W2"][0, 2])

@@ -4,6 +4,7 @@ import csv
 import json
 import re
 import secrets
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -35,6 +36,10 @@ def drawing(page, title):
     return figure.locator(".drawing")
 
 
+def erase_afterwards(lab, name):
+    lab.people.append(SimpleNamespace(user={"name": name}))
+
+
 def downloaded(page, name):
     with page.expect_download() as download:
         press(page, name, "link")
@@ -51,6 +56,7 @@ def test_a_student_joins_trains_looks_inside_and_gets_a_token(lab, me, browse):
     page.get_by_label("user name").fill(name)
     page.get_by_label("password").fill(PASSWORD)
     page.keyboard.press("Enter")
+    erase_afterwards(lab, name)
 
     expect(page.get_by_text("ΔWₖ = rate")).to_be_visible()
     field(page, "Hidden").fill("three")
@@ -59,7 +65,8 @@ def test_a_student_joins_trains_looks_inside_and_gets_a_token(lab, me, browse):
     expect(field(page, "Hidden")).to_be_focused()
     field(page, "Hidden").fill("3")
     field(page, "Epochs").fill("20")
-    expect(page).to_have_url(re.compile(r"params\.hidden=3&epochs=20"))
+    field(page, "Seed").fill("1")
+    expect(page).to_have_url(re.compile(r"params\.hidden=3&epochs=20&seed=1"))
     page.audit()
     page.evaluate("""() => {
         const form = document.querySelector("form[data-preview]");
@@ -112,7 +119,6 @@ def test_a_student_joins_trains_looks_inside_and_gets_a_token(lab, me, browse):
     press(page, "Revoke laptop")
     expect(page.get_by_text("The token is revoked")).to_be_visible()
     assert token.get("/me").status_code == 401
-    lab.http.delete(f"/users/{name}")
 
 
 def test_an_instructor_sets_an_exercise_and_follows_the_class_on_a_phone(lab, me, browse):
@@ -139,6 +145,7 @@ def test_an_instructor_sets_an_exercise_and_follows_the_class_on_a_phone(lab, me
     student.get_by_label("user name").fill(name := f"zed {secrets.token_hex(3)}")
     student.get_by_label("password").fill(PASSWORD)
     student.keyboard.press("Enter")
+    erase_afterwards(lab, name)
     expect(field(student, "Seconds")).to_have_value("0.05")
     press(student, "Train")
     curve = student.locator("#curves .mark-line path")
@@ -163,7 +170,6 @@ def test_an_instructor_sets_an_exercise_and_follows_the_class_on_a_phone(lab, me
     press(page, "Cancel")
     expect(student.get_by_text("Its epochs so far are kept")).to_be_visible()
     expect(student.get_by_role("link", name="Continue")).to_be_visible()
-    lab.http.delete(f"/users/{name}")
 
 
 def test_a_modeller_uploads_compares_and_studies(lab, me, browse):
@@ -240,3 +246,9 @@ def test_a_modeller_uploads_compares_and_studies(lab, me, browse):
     page.audit()
     page.get_by_role("dialog").get_by_role("button", name="Delete").click()
     expect(page.get_by_text("You have no studies yet")).to_be_visible()
+
+    page.goto(f"{lab.url}/runs/new?rule=evolution&epochs=1&params.population=4")
+    field(page, "Data").select_option("world:pole")
+    expect(page.get_by_text("The world's settings")).to_be_visible()
+    press(page, "Train")
+    expect(drawing(page, "The body in motion").locator("[name=frame]")).not_to_have_value("0")

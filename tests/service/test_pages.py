@@ -213,3 +213,22 @@ def test_the_reference_has_every_route(lab):
     for path, methods in paths.items():
         for method in methods:
             assert f"<b>{method.upper()}</b><code>{path}</code>" in text
+
+
+@embedded
+def test_what_is_typed_to_try_is_what_the_api_is_asked(me, visitor):
+    content = "size,zone,y\n" + "".join(f"{n},{['07', 'b'][n % 2]},{n * 1.5}\n" for n in range(20))
+    table = me.http.post("/datasets", files={"file": ("d.csv", content)}).json()["id"]
+    run = me.train(
+        scripted() | {"data": {"dataset": table, "target": "y", "features": ["size", "zone"]}}
+    )
+    form = visitor.page(f"/runs/{run.id}/insides")
+    answer = visitor.send_form(form, "form", **{"input.0": "2.5", "input.1": "07"})
+    assert texts(answer, ".answer") == [f"{run.predict([[2.5, '07']])['predictions'][0]:.5g}"]
+    assert "'size'" in visitor.send_form(form, "form", **{"input.0": "big"}).text
+
+    run = me.train({"rule": "elman", "data": {"sequences": [[1, 2, 3] * 5]}, "seed": 1})
+    form = visitor.page(f"/runs/{run.id}/insides")
+    answer = visitor.send_form(form, "form", text="1 2", generate="4")
+    assert texts(answer, ".answer") == ["3"]
+    assert "3 1 2 3" in answer.text
