@@ -61,7 +61,7 @@ def config(theme: Theme = "light") -> dict[str, Any]:
         "header": words,
         "mark": {"color": colours[0]},
         "point": {"size": 70, "opacity": 1},
-        "rule": {"strokeWidth": 2},
+        "rule": {"strokeWidth": 2, "color": ink},
         "text": {"color": ink, "fontSize": 11},
         "style": {
             "ink": {"color": ink},

@@ -7,7 +7,7 @@ from cachetools import TTLCache
 from flask import Response, abort, g, request, session
 
 _ASKED_A_SECOND = 15
-_OPEN = TTLCache[object, bool](1000, ttl=30)
+_OPEN: TTLCache[object, bool] = TTLCache(1000, ttl=30)
 _LOCK = threading.Lock()
 
 

@@ -2,6 +2,7 @@
 
 import errno
 import logging
+import re
 from http import HTTPStatus
 
 from apiflask import APIFlask, HTTPError
@@ -40,6 +41,7 @@ def problem(status: int, detail: str, field: str | None = None) -> Response:
         response = jsonify(Problem(title=title, status=status, detail=detail, field=field))
         response.content_type = MEDIA_TYPE
     else:
+        detail = re.sub(r" (GET /\w+ lists|The API's routes are) .*", "", detail)  # for scripts
         template = "problem_part.html" if is_part() else "problem.html"
         response = Response(render_template(template, title=title, detail=detail))
     response.status_code = status

@@ -13,6 +13,9 @@ from hebblab.plugin import Chart, Figure, charts
 _UNITS, _IN_RING, _MATRICES = 32, 16, 8
 _WIDTH = 400
 
+Places = dict[str, list[tuple[float, float]]]
+"""Each layer's units, across and down, from 0 to 1."""
+
 
 class Link(NamedTuple):
     matrix: str
@@ -53,6 +56,49 @@ def _network(scene: RunScene, links: list[Link]) -> Chart:
     named = {"inputs": -1, "outputs": 1} if not ring else {}
     names = {layer: unit_names(scene, layer, size)[:_UNITS] for layer, size in sizes.items()}
 
+    edges, largest = _edges(scene, links, places, most)
+    units = [
+        {"x": place[0], "y": place[1], "unit": name, "layer": layer, "bias": bias}
+        for layer in shown
+        for place, name, bias in zip(
+            places[layer], names[layer], _biases(scene, layer), strict=False
+        )
+    ]
+    step = height / max(shown.values())
+    circles = {
+        "data": {"values": units},
+        "mark": {"type": "circle", "style": ["blank", "outlined"], "opacity": 1, "aria": False}
+        | {"size": 110 if ring else min(0.75 * step, 22) ** 2},
+        "encoding": {"tooltip": [{"field": "layer"}, {"field": "unit"}, _number("bias")]},
+    }
+    words = [
+        _words([unit for unit in units if unit["layer"] == layer], "unit")
+        | {"mark": _beside(side, step)}
+        for layer, side in named.items()
+        if layer in shown
+    ]
+    above = {"type": "text", "style": "faint", "dy": -min(step, 30) / 2 - 8, "fontSize": 12}
+    note = f"A line's width shows a weight's size, of which the largest is {largest:.3g}."
+    note += f" It shows the first {most} units of a layer." * (max(sizes.values()) > most)
+    note += " Layers that are not fully connected are left out." * any(
+        len(axes) > 2 for axes in scene.rule.weights.values()
+    )
+    return {
+        "description": note,
+        "width": height if ring else _WIDTH,
+        "height": height,
+        "encoding": {"x": charts.axis("x", None, (0, 1)), "y": charts.axis("y", None, (1, 0))},
+        "layer": [
+            edges,
+            circles,
+            *words,
+            _words([*_headings(places, sizes)], "layer") | {"mark": above},
+        ],
+    }
+
+
+def _edges(scene: RunScene, links: list[Link], places: Places, most: int) -> tuple[Chart, float]:
+    """The lines, and the size of the largest weight among them."""
     lines = [
         (*places[source][j], *places[to][i], float(w), f"{matrix}[{i}, {j}]")
         for matrix, source, to in links
@@ -84,43 +130,16 @@ def _network(scene: RunScene, links: list[Link]) -> Chart:
             "tooltip": [{"field": "between", "title": "entry"}, _number("weight")],
         },
     }
-    units = [
-        {"x": place[0], "y": place[1], "unit": name, "layer": layer, "bias": bias}
-        for layer in shown
-        for place, name, bias in zip(
-            places[layer], names[layer], _biases(scene, layer), strict=False
-        )
-    ]
-    step = height / max(shown.values())
-    circles = {
-        "data": {"values": units},
-        "mark": {"type": "circle", "style": ["blank", "outlined"], "opacity": 1, "aria": False}
-        | {"size": 110 if ring else min(0.75 * step, 22) ** 2},
-        "encoding": {"tooltip": [{"field": "layer"}, {"field": "unit"}, _number("bias")]},
-    }
-    words = [
-        _words([unit for unit in units if unit["layer"] == layer], "unit")
-        | {"mark": _beside(side, step)}
-        for layer, side in named.items()
-        if layer in shown
-    ]
-    headings = [
-        {"x": places[layer][0][0], "y": places[layer][0][1], "layer": f"{layer} ({size:,})"}
-        for layer, size in sizes.items()
-    ]
-    above = {"type": "text", "style": "faint", "dy": -min(step, 30) / 2 - 8, "fontSize": 12}
-    note = f"A line's width shows a weight's size, of which the largest is {largest:.3g}."
-    note += f" It shows the first {most} units of a layer." * (max(sizes.values()) > most)
-    note += " Layers that are not fully connected are left out." * any(
-        len(axes) > 2 for axes in scene.rule.weights.values()
-    )
-    return {
-        "description": note,
-        "width": height if ring else _WIDTH,
-        "height": height,
-        "encoding": {"x": charts.axis("x", None, (0, 1)), "y": charts.axis("y", None, (1, 0))},
-        "layer": [edges, circles, *words, _words(headings, "layer") | {"mark": above}],
-    }
+    return edges, largest
+
+
+def _headings(places: Places, sizes: dict[str, int]) -> Iterator[dict[str, Any]]:
+    """A column's first heading is level with the others, and so clear of the lines."""
+    firsts = [units[0] for units in places.values()]
+    for layer, ((x, y), *_) in places.items():
+        below = any(across == x and down < y for across, down in firsts)
+        y = y if below else min(down for _, down in firsts)
+        yield {"x": x, "y": y, "layer": f"{layer} ({sizes[layer]:,})"}
 
 
 def _number(field: str) -> Chart:
@@ -142,10 +161,6 @@ def _biases(scene: RunScene, layer: str) -> list[float | None]:
         if axes == (layer,) and name.startswith("b"):
             return [b if np.isfinite(b) else None for b in scene.state[name][:_UNITS].tolist()]
     return [None] * _UNITS
-
-
-Places = dict[str, list[tuple[float, float]]]
-"""Each layer's units, across and down, from 0 to 1."""
 
 
 def _ring(shown: dict[str, int]) -> tuple[Places, int]:

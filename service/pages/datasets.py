@@ -26,6 +26,7 @@ _MOST_COLUMNS = 200
 def _options() -> dict[str, Field]:
     fields = dict(fields_of(ReadOptions))
     fields["format"] = fields["format"].but(choices={n: n for n in sorted(lab().registry.readers)})
+    fields["types"] = fields["types"].but(schema={"type": "string"})
     return fields
 
 

@@ -30,7 +30,7 @@ from .new_run import request_key
 pages = visitor.blueprint("studies")
 pages.add_url_rule("/export/<file>", "export", exports.export)
 
-_VARIED, _MOST_CELLS, _MOST_ROWS = 3, 1000, 200
+_VARIED, _MOST_CELLS, _MOST_ROWS, _MOST_SCORES = 3, 1000, 200, 40
 _VALUES = "Such as `2, 4, 8`. Put each list in brackets: `[8], [8, 4]`."
 _SEEDS = Field("seeds", label="seeds", hint="Each condition is trained once with each seed.")
 
@@ -66,8 +66,10 @@ def _values(one: Field, text: str) -> list[Any]:
     cells, depth = [""], 0
     for letter in text:
         depth += (letter in "[{") - (letter in "]}")
-        cells += [""] if letter in ",;" and not depth else []
-        cells[-1] += "" if letter in ",;" and not depth else letter
+        if letter in ",;" and not depth:
+            cells.append("")
+        else:
+            cells[-1] += letter
     return [one.value(cell.strip()) for cell in cells if cell.strip()]
 
 
@@ -184,16 +186,20 @@ def results() -> str:
     scores = {name for run in some for name in run.summary}
     names = [row["name"] for row in compared["conditions"][:_MOST_ROWS]]
 
+    rows, chart = len(compared["conditions"]), None
+    if rows <= _MOST_SCORES:
+        chart = figures.scores_figure(compared) | {"height": max(28 * rows, min(60 * rows, 320))}
+
     def menu(name: str, label: str, choices: set[str]) -> Field:
         return Field(name, label=label, choices={n: wording.label(n) for n in sorted(choices)})
 
     return render_template(
         "results.html",
         any_ended=any(row["n"] for row in compared["conditions"]),
-        tables=[rows[: _MOST_ROWS + 1] for rows in tables.tables(compared)],
+        tables=[table[: _MOST_ROWS + 1] for table in tables.tables(compared)],
         cut=max(len(compared["pairs"]), len(compared["conditions"])) > _MOST_ROWS,
         remarks=tables.remarks(compared),
-        scores=figures.scores_figure(compared) if len(compared["conditions"]) <= 40 else None,
+        scores=chart,
         with_curves=len(compared["conditions"]) <= figures.MOST_CURVES,
         menus=[menu("curve", "Curve", curves), menu("metric", "Score", scores)],
         baseline=Field("baseline", label="Test against", choices={name: name for name in names}),

@@ -60,7 +60,7 @@ customElements.define("lab-epochs", class extends HTMLElement {
       const query = epoch === this.stops.at(-1) ? "" : `?epoch=${epoch}`;
       const wanted = () => epoch === this.#wanted;
       drawn = await Promise.all(figures.map((one) => one.show(one.getAttribute("src") + query, wanted)));
-      for (const link of this.querySelectorAll("a[download]")) link.search = query;
+      for (const link of this.querySelectorAll("a[download]")) link.search = query && `${query}&wait=300`;
     }
     this.#drawing = null;
     return drawn.every(Boolean);

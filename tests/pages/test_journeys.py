@@ -22,6 +22,10 @@ def press(page, name, role="button"):
     page.get_by_role(role, name=name, exact=True).click()
 
 
+def train(page):
+    page.get_by_role("button", name="Train").click()
+
+
 def field(page, label):
     return page.get_by_label(label, exact=True)
 
@@ -60,7 +64,7 @@ def test_a_student_joins_trains_looks_inside_and_gets_a_token(lab, me, browse):
 
     expect(page.get_by_text("ΔWₖ = rate")).to_be_visible()
     field(page, "Hidden").fill("three")
-    press(page, "Train")
+    train(page)
     expect(field(page, "Hidden")).to_have_accessible_description(re.compile("valid integer"))
     expect(field(page, "Hidden")).to_be_focused()
     field(page, "Hidden").fill("3")
@@ -72,7 +76,7 @@ def test_a_student_joins_trains_looks_inside_and_gets_a_token(lab, me, browse):
         const form = document.querySelector("form[data-preview]");
         return fetch(form.action, { method: "POST", body: new FormData(form), redirect: "manual" });
     }""")  # as the first click of two would
-    press(page, "Train")
+    train(page)
     expect(drawing(page, "Learning curve")).to_contain_text("loss (cross_entropy)")
     [run] = me.runs(group=group["name"])
     expect(page.locator(".tiles")).to_contain_text(
@@ -100,7 +104,7 @@ def test_a_student_joins_trains_looks_inside_and_gets_a_token(lab, me, browse):
     expect(field(page, "Hidden")).to_have_value("3")
     field(page, "Rule").select_option("hopfield")
     expect(field(page, "Data")).to_have_value("dataset:pictures")
-    press(page, "Train")
+    train(page)
     expect(page.locator(".answer")).to_have_text("boat, exactly")
     field(page, "Start from").select_option(label="house")
     press(page, "Hide half")
@@ -147,7 +151,7 @@ def test_an_instructor_sets_an_exercise_and_follows_the_class_on_a_phone(lab, me
     student.keyboard.press("Enter")
     erase_afterwards(lab, name)
     expect(field(student, "Seconds")).to_have_value("0.05")
-    press(student, "Train")
+    train(student)
     curve = student.locator("#curves .mark-line path")
     first = curve.get_attribute("d")
     expect(curve).not_to_have_attribute("d", first)
@@ -196,13 +200,13 @@ def test_a_modeller_uploads_compares_and_studies(lab, me, browse):
     field(page, "Target").select_option("kind")
     field(page, "Hidden").fill("2")
     field(page, "Epochs").fill("15")
-    press(page, "Train")
+    train(page)
     expect(drawing(page, "Network")).to_contain_text("zone = 3")
     expect(drawing(page, "Confusion matrix")).to_contain_text(MARKUP[:12])
     assert page.locator("main img").count() == 0
     press(page, "Clone and change", "link")
     field(page, "Hidden").fill("5")
-    press(page, "Train")
+    train(page)
     expect(page.get_by_role("link", name="Continue")).to_be_visible()
 
     press(page, "Runs", "link")
@@ -250,5 +254,5 @@ def test_a_modeller_uploads_compares_and_studies(lab, me, browse):
     page.goto(f"{lab.url}/runs/new?rule=evolution&epochs=1&params.population=4")
     field(page, "Data").select_option("world:pole")
     expect(page.get_by_text("The world's settings")).to_be_visible()
-    press(page, "Train")
+    train(page)
     expect(drawing(page, "The body in motion").locator("[name=frame]")).not_to_have_value("0")

@@ -45,6 +45,7 @@ def test_the_cookie_is_strict_and_opens_only_pages(lab, me, visitor):
     assert "admin reset your password" in visitor.page(link).text
 
 
+@embedded
 def test_a_stranger_sees_and_changes_nothing(lab, visitor):
     owner = lab.person()
     dataset, group = small_dataset(owner), new_group(lab, owner)
@@ -217,14 +218,16 @@ def test_the_reference_has_every_route(lab):
 
 @embedded
 def test_what_is_typed_to_try_is_what_the_api_is_asked(me, visitor):
-    content = "size,zone,y\n" + "".join(f"{n},{['07', 'b'][n % 2]},{n * 1.5}\n" for n in range(20))
+    content = "size,zone,y\n" + "".join(
+        f"{n},{['true', 'b'][n % 2]},{n * 1.5}\n" for n in range(20)
+    )
     table = me.http.post("/datasets", files={"file": ("d.csv", content)}).json()["id"]
     run = me.train(
         scripted() | {"data": {"dataset": table, "target": "y", "features": ["size", "zone"]}}
     )
     form = visitor.page(f"/runs/{run.id}/insides")
-    answer = visitor.send_form(form, "form", **{"input.0": "2.5", "input.1": "07"})
-    assert texts(answer, ".answer") == [f"{run.predict([[2.5, '07']])['predictions'][0]:.5g}"]
+    answer = visitor.send_form(form, "form", **{"input.0": "2.5", "input.1": "true"})
+    assert texts(answer, ".answer") == [f"{run.predict([[2.5, 'true']])['predictions'][0]:.5g}"]
     assert "'size'" in visitor.send_form(form, "form", **{"input.0": "big"}).text
 
     run = me.train({"rule": "elman", "data": {"sequences": [[1, 2, 3] * 5]}, "seed": 1})
