@@ -170,7 +170,7 @@ def test_it_works_behind_a_proxy_under_a_prefix(tmp_path):
         browser = httpx.Client(follow_redirects=True)
         assert browser.get(f"{public}/").url == f"{public}/sign-in"
         page = browser.get(link := client.create_user("ann")["link"]).text
-        for address in re.findall(r'(?:href|src)="(.*?)"', page):
+        for address in re.findall(r'(?:href|src)="([^#].*?)"', page):
             assert browser.get(f"http://127.0.0.1:{port}{address}").is_success
         form = {
             "password": "long enough",
