@@ -25,8 +25,8 @@ def opened(data: Any, targets: Any = None) -> tuple[str, IO[bytes]]:
     if isinstance(data, str | os.PathLike):
         if targets is not None:
             raise BadInput("targets", "go with an array or a frame. A file holds its own.")
-        path = Path(data)
-        return _zipped(path) if path.is_dir() else (path.name, path.open("rb"))
+        path = Path(data)  # which makes the working folder of an empty name
+        return _zipped(path) if data and path.is_dir() else (path.name, path.open("rb"))
     file = io.BytesIO()
     if _is_frame(data) or isinstance(data, Mapping):
         frame = _frame(data)

@@ -155,9 +155,9 @@ def test_nettalk_learns_a_made_up_language(tmp_path):
 )
 def test_a_missing_or_wrong_file_is_refused_with_a_remedy(tmp_path, name, file, remedy):
     (wrong := tmp_path / "trees.csv").write_text("height,kind\n" + "1.5,oak\n2.5,elm\n" * 20)
-    for files, words in ({file: wrong}, remedy), ({file: tmp_path / "none"}, "cannot read"):
+    for given, words in (wrong, remedy), (tmp_path / "none", "cannot read"), ("", "cannot read"):
         with pytest.raises(BadInput, match=rf"^files\.{file}: .*{words}"):
-            hebblab.experiment(name, files)
+            hebblab.experiment(name, {file: given})
     if name != "forecast":
         with pytest.raises(BadInput, match=rf"^files\.{file}: .*(UCI|GitHub)"):
             hebblab.experiment(name)

@@ -31,6 +31,7 @@ def test_a_staged_experiment_gives_the_same_report_as_with_no_server(me):
     assert list(me.studies()) == list(me.runs()) == list(me.analyses()) == []
 
 
+@pytest.mark.parametrize("deployment", ["embedded"], indirect=True)
 def test_the_command_uploads_files_as_they_must_be_read_or_takes_their_ids(lab, me, tmp_path):
     (file := tmp_path / "nettalk.data").write_text(dictionaries.dictionary(60))
     env = {"HEBBLAB_URL": lab.url, "HEBBLAB_TOKEN": me.user["token"]}
