@@ -74,7 +74,10 @@ def test_pseudorehearsal_keeps_all_old_memories_but_not_under_hebbs_rule():
 def test_elmans_probabilities_are_learnt_but_his_first_split_does_not_appear():
     report = conducted("elman-words", seeds=1)
     assert values(report)[0] == pytest.approx(0.957, abs=0.01)  # from plain NumPy
-    assert [check.verdict for check in report.checks] == ["holds", "holds", "does not replicate"]
+    published, reference, neighbours, split = report.checks
+    assert (published.verdict, reference.verdict) == ("holds", "differs")
+    assert neighbours.value >= 0.95
+    assert split.verdict == "does not replicate"
 
 
 def test_the_true_probabilities_are_those_that_the_sentences_show():

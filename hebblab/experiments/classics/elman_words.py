@@ -57,7 +57,8 @@ def conduct(options: Words, files: Files) -> Course:
     parted = np.mean([parted_at_top(one, kinds) for one in probed])
     checks = [
         at_least("cosine with the true probabilities", cosine, 0.916, "published", "{:.3f}"),
-        near("words whose nearest neighbour has their part of speech", alike, 1, 0.05, "reference"),
+        near("the same cosine", cosine, 0.921, 0.02, "reference", "{:.3f}"),
+        at_least("words whose nearest neighbour has their part of speech", alike, 1, "reference"),
         at_least("words that the first split sorts into nouns and verbs", parted, 1, "published"),
     ]
     notes = [
