@@ -17,7 +17,7 @@ from support.specs import scripted
 from .crowded import crowd
 from .setting import IRIS, deployments, median_ms, report, seconds, started
 
-WATCHED_SECONDS = 60
+WATCHED_SECONDS = 30
 
 
 class Lecture:
@@ -88,7 +88,7 @@ class Lecture:
         report(self.deployment, what, f"{statistics.median(later):.2f} s")
 
     def watching(self):
-        """The API's share of a core in the minute after 60 people open the pages of long runs."""
+        """The API's share of a core just after 60 people open the pages of long runs."""
         slow, api = scripted(10**6, seconds=0.02), psutil.Process(self.lab.api.pid)
         shared = self.people[0].submit(slow)
         shared.share(everyone=True)

@@ -39,7 +39,7 @@ def _panel(lines: list[Line], title: str, colour: Chart, height: int) -> Chart:
     # A row for each run, unfolded by the browser, is a fraction of the size of one for each point.
     rows: list[dict[str, Any]] = [
         {"run": line.run, "kind": line.kind, "epoch": line.epoch.tolist()}
-        | {"value": [value if isfinite(value) else None for value in line.values.tolist()]}
+        | {"value": [float(f"{v:.7g}") if isfinite(v) else None for v in line.values.tolist()]}
         for line in lines
     ]
     x = charts.axis("epoch", "epoch")
