@@ -10,6 +10,7 @@ import pytest
 
 from support.classes import new_group, signed_up, small_dataset
 from support.pages import PASSWORD, Visitor, complaint, texts, values
+from support.servers import until
 from support.specs import scripted
 
 EXAMPLES = sorted(Path(__file__).parents[2].glob("examples/rules/*.yaml"))
@@ -194,15 +195,15 @@ def test_labels_sharing_and_a_misread_file(lab, me, visitor):
 def test_an_admin_sees_the_lab_and_sets_limits(lab, me, visitor):
     lab.http.patch(f"/users/{me.user['id']}", json={"admin": True})
     other = lab.person()
+    run = other.submit(scripted(10**6, seconds=0.01))
+    until(lambda: other.user["name"] in visitor.page("/admin").find(id="running").text)
     page = visitor.page(f"/admin/people/{other.user['id']}")
+    visitor.post("/admin/cancel", params={"run": run.id}, data=values(page.select_one("form.card")))
+    assert other.http.get(f"/runs/{run.id}?wait=60").json()["status"] == "cancelled"
     wrong = visitor.send_form(page, "form.card", **{"limits.epochs": "many"})
     assert "valid number" in complaint(wrong, "limits.epochs")
     visitor.send_form(page, "form.card", **{"limits.epochs": "12"})
     assert other.http.get("/me").json()["limits"]["epochs"] == 12
-    run = other.submit(scripted(seconds=5) | {"epochs": 12})
-    assert other.user["name"] in visitor.page("/admin").main.text
-    visitor.post("/admin/cancel", params={"run": run.id}, data=values(page.select_one("form.card")))
-    assert other.http.get(f"/runs/{run.id}?wait=60").json()["status"] == "cancelled"
     assert "scripted.py" in texts(visitor.page("/admin/plugins"), "tbody th")
     assert other.user["name"] in visitor.page("/admin/people", limit=1000).text
 
