@@ -29,6 +29,7 @@ _RECORDS = (
 
 
 _SPEC = select(Spec.body).where(Spec.run_id == bindparam("id"))
+_CONFUSION = select(Run.confusion).where(Run.id == bindparam("id"))
 
 
 def record(row: Row[*tuple[Any, ...]]) -> Record:
@@ -75,6 +76,10 @@ class Stored:
     def spec(self, run_id: str) -> dict[str, Any]:
         with self._db.read() as session:
             return dict(session.connection().execute(_SPEC, {"id": run_id}).scalar_one())
+
+    def confusion(self, run_id: str) -> dict[str, Any]:
+        with self._db.read() as session:
+            return session.connection().execute(_CONFUSION, {"id": run_id}).scalar() or {}
 
     def checkpoint(self, run_id: str) -> bytes | None:
         with suppress(Refusal):

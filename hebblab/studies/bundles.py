@@ -1,7 +1,7 @@
 """Bundles: runs in one zip file, with all that it takes to use them or train them again.
 
     bundle.json                 the format, hebblab's version, and a study's planned runs
-    runs/N/run.json             a run's fields, its provenance and its resolved spec
+    runs/N/run.json             a run's fields, provenance, resolved spec and confusion matrices
     runs/N/metrics.npz          its metrics for every epoch
     checkpoints/ID.npz          the weights and encoding of a run, or of one that it continues
     datasets/HASH.parquet       each dataset that may be read, named by the hash of its name
@@ -73,7 +73,8 @@ def _members(selection: Selection) -> Iterator[tuple[str, bytes | None]]:
     numbers = {}
     for number, run in enumerate(selection.records()):
         spec, numbers[run.id] = selection.spec(run.id), number
-        yield f"runs/{number}/run.json", strict_json.dumps(vars(run) | {"spec": spec})
+        more = {"spec": spec, "confusion": selection.confusion(run.id)}
+        yield f"runs/{number}/run.json", strict_json.dumps(vars(run) | more)
         checkpoints |= {run.id, spec.get("from_run", run.id)}
         datasets |= {*DataSpec.model_construct(**spec["data"]).datasets().values()}
     for run_id, metrics in selection.metrics(list(numbers)):
@@ -132,10 +133,15 @@ class Bundled:
                 yield run_id, metrics
 
     def spec(self, run_id: str) -> dict[str, Any]:
+        return self._field(run_id, "spec")
+
+    def confusion(self, run_id: str) -> dict[str, Any]:
+        return self._field(run_id, "confusion")
+
+    def _field(self, run_id: str, name: str) -> dict[str, Any]:
         with self._reading():
-            return dict(
-                strict_json.loads(self._read(f"{self._folders[run_id]}run.json") or b"")["spec"]
-            )
+            fields = strict_json.loads(self._read(f"{self._folders[run_id]}run.json") or b"")
+            return dict(fields[name])
 
     def checkpoint(self, run_id: str) -> bytes | None:
         return self._read(f"checkpoints/{run_id}.npz")

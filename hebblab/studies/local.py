@@ -51,8 +51,8 @@ class LocalRun(Record, Trained):
 
     @property
     def subject(self) -> Subject:  # type: ignore[override]
-        recorded = self.loss, lambda: self.metrics
-        return Subject(self.registry, self.checkpoint, self.spec, *recorded, {}, self._dataset)
+        recorded = self.loss, lambda: self.metrics, self.selection.confusion(self.id)
+        return Subject(self.registry, self.checkpoint, self.spec, *recorded, self._dataset)
 
     def _dataset(self, name: str) -> Dataset:
         if name in self.registry.datasets:
@@ -164,6 +164,9 @@ class Kept:
 
     def spec(self, run_id: str) -> dict[str, Any]:
         return self._specs[run_id]
+
+    def confusion(self, run_id: str) -> dict[str, Any]:
+        return self._results[run_id].confusion if run_id in self._results else {}
 
     def checkpoint(self, run_id: str) -> bytes | None:
         return self._results[run_id].checkpoint.to_bytes() if run_id in self._results else None

@@ -54,6 +54,9 @@ class Selection(Protocol):
 
     def spec(self, run_id: str) -> dict[str, Any]: ...
 
+    def confusion(self, run_id: str) -> dict[str, Any]:
+        """A classifier's matrices, by the part of the data that each is for."""
+
     def checkpoint(self, run_id: str) -> bytes | None:
         """Of a selected run, or of one that it continues, if there is one that may be read."""
 

@@ -110,3 +110,14 @@ def test_a_damaged_bundle_is_refused(study, tmp_path):
         (tmp_path / "b.zip").write_bytes(content)
         with pytest.raises(BadInput, match="not a whole bundle"):
             hebblab.open_bundle(tmp_path / "b.zip")
+
+
+def test_runs_of_local_studies_and_of_bundles_have_their_confusion_matrices(me, tmp_path):
+    spec = {"rule": "perceptron", "data": {"dataset": "iris"}, "epochs": 2}
+    expected = hebblab.train(spec | {"seed": 0}).figure("confusion")
+    design = {"base": spec, "seeds": 1}
+    here = hebblab.study(design)
+    assert here.runs[0].figure("confusion") == expected
+    for study in (here, me.submit_study(design).wait()):
+        study.export("bundle.zip", tmp_path / "bundle.zip")
+        assert hebblab.open_bundle(tmp_path / "bundle.zip").runs[0].figure("confusion") == expected
