@@ -23,7 +23,7 @@ def too_few_patterns(plan: Plan, state: State, scores: Mapping[str, float]) -> l
         return []
     accuracy = aim if aim and aimed else _USUAL_AIM
     weights = sum(int((state[name] != 0).sum()) for name in rule.weights)
-    units = sum(state[name].size for name in rule.weights if state[name].ndim == 1)
+    units = sum({axes[0]: len(state[name]) for name, axes in rule.weights.items()}.values())
     needed = math.ceil(round(weights / (1 - accuracy), 6))
     enough = math.ceil(needed * max(1, math.log2(units / (1 - accuracy))))
     if patterns >= needed:

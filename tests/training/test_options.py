@@ -107,3 +107,21 @@ def test_a_network_that_memorises_noise_is_told_that_it_has_too_few_patterns():
     table = {"file": rng.normal(size=(60, 20)), "targets": rng.choice(["a", "b"], 60)}
     assert "Baum" in " ".join(hebblab.train(IRIS | {"data": {"dataset": table}}).notices)
     assert "Baum" not in " ".join(hebblab.train(IRIS).notices)
+
+
+def test_the_notice_counts_units_that_have_no_biases():
+    x = np.random.default_rng(0).integers(2, size=(20, 6))
+    data = {"inputs": x.tolist(), "targets": x[:, 0].tolist()}
+    spec = {"rule": "unorganised", "params": {"units": 31}, "data": data, "epochs": 0, "seed": 1}
+    run = hebblab.train(spec | {"stop": {"accuracy": 0.5}})
+    needed = 2 * sum(np.count_nonzero(array) for array in run.weights.values())
+    assert f"about {needed}, and {6 * needed} suffice" in run.notices[0]  # log₂(32 / 0.5) = 6
+
+
+@pytest.mark.parametrize("rule", ["mlp", "evolution"])
+def test_a_number_stands_for_a_list_of_one(rule):
+    spec = {"rule": rule, "data": {"dataset": "iris"}, "epochs": 0}
+    run = hebblab.train(spec | {"params": {"hidden": 7}})
+    assert (run.spec["params"]["hidden"], run.weights["W1"].shape) == ([7], (7, 4))
+    with pytest.raises(BadInput, match=r"params\.hidden.*got 0"):
+        hebblab.train(spec | {"params": {"hidden": 0}})
