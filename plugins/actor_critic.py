@@ -39,8 +39,9 @@ class ActorCriticParams(Params):
     cuts: list[Annotated[list[float], Field(max_length=1000)]] | None = None
     """For each observation, the rising values at which it passes into another box. By default the
     world's, or else those that cut what is seen under random actions into equal `parts`."""
-    parts: int = Field(4, ge=2, le=1000)
-    """Without `cuts`, the parts that each observation is cut into."""
+    parts: int | None = Field(None, ge=2, le=1000)
+    """The parts that each observation is cut into: by default 4. In a world that has cuts of its
+    own, add `cuts: null`."""
     actor_rate: float = Field(1000.0, ge=0, le=1e6)
     """α."""
     critic_rate: float = Field(0.5, ge=0, le=1e6)
@@ -89,6 +90,11 @@ class ActorCritic(Rule[ActorCriticParams, AnyWorld]):
             raise BadInput("params.cuts", f"{fault} Give one for each, even if it is empty.")
         if falling := [row for row in cuts or () if any(a >= b for a, b in pairwise(row))]:
             raise BadInput("params.cuts", f"{falling[0]} does not rise. Put it in order.")
+        if cuts is None:
+            self.choose(parts=4)
+        elif (parts := self.params.parts) and {*self._parts} - {parts}:
+            fault = f"{parts} is not what `cuts` make, which a world or an earlier run may give."
+            raise BadInput("params.parts", f"{fault} Add `cuts: null`, or leave `parts` out.")
         self._inputs = sizes.inputs
         if self.layers["boxes"] > _MOST_BOXES:
             field = "params.parts" if cuts is None else "params.cuts"
@@ -98,7 +104,7 @@ class ActorCritic(Rule[ActorCriticParams, AnyWorld]):
     @property
     def layers(self) -> Mapping[str, int]:
         p = self.params
-        return {"boxes": p.parts**self._inputs if p.cuts is None else prod(self._parts)}
+        return {"boxes": p.parts**self._inputs if p.cuts is None and p.parts else prod(self._parts)}
 
     @property
     def weights(self) -> Mapping[str, tuple[str, ...]]:
@@ -111,12 +117,12 @@ class ActorCritic(Rule[ActorCriticParams, AnyWorld]):
     def _box(self, seen: Floats) -> int:
         """Boxes are numbered with the last observation changing fastest."""
         box = 0
-        for row, value in zip(self.params.cuts or (), seen.tolist(), strict=True):
+        for row, value in zip(self.params.cuts or (), np.asarray(seen).tolist(), strict=True):
             box = box * (len(row) + 1) + bisect_right(row, value)
         return box
 
     def start(self, data: AnyWorld, rng: np.random.Generator) -> State:
-        if self.params.cuts is None:
+        if self.params.cuts is None and self.params.parts:
             self.choose(cuts=_even_cuts(data, self.params.parts, rng))
         self.choose(reinforcement="failure" if data.survival else "reward")
         shapes = self.shapes(*data.sizes)

@@ -6,7 +6,7 @@ numbers, with a column for each network, so that one vector holds the same unit 
 
 from collections.abc import Callable, Mapping
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -86,20 +86,32 @@ class Networks:
 def rewards(wiring: Wiring, genomes: Floats, world: AnyWorld, seed: int) -> NDArray[np.float64]:
     """What each network earns in the same episode, by the quickest way that the world offers."""
     script, seconds = world.script(), float(world.step_seconds)
+    inputs = world.sizes[0]
     if script is not None:
+        _check(world, "script", script, (world.steps, inputs))
         most = algebra.width(_SCRIPT_VALUES // (len(script) * len(wiring.motors)) + 1)
         some = (
             Networks(wiring, genomes[k : k + most], seconds) for k in range(0, len(genomes), most)
         )
-        return np.concatenate([world.rewards(nets.play(script, nets.first())) for nets in some])
+        totals = np.hstack([world.rewards(nets.play(script, nets.first())) for nets in some])
+        _check(world, "rewards", totals, (len(genomes),))
+        return totals
     if copies := world.copies(np.random.default_rng(seed), len(genomes)):
         nets, earned = Networks(wiring, genomes, seconds), algebra.padded_zeros(len(genomes))
-        place = copies.pointer, copies.constants, copies.state, world.sizes[0], world.steps
+        _check(world, "copies", copies.state, (max(inputs, len(copies.state)), len(earned)))
+        place = copies.pointer, copies.constants, copies.state, inputs, world.steps
         _act(*nets.arrays, nets.first(), *place, earned)
         return earned[: len(genomes)].astype(np.float64)
     agents = (Networks(wiring, genome[None], seconds).step for genome in genomes)
     episodes = (world.episode(agent, np.random.default_rng(seed)) for agent in agents)
     return np.array([sum(moment.reward for moment in episode) for episode in episodes])
+
+
+def _check(world: AnyWorld, method: str, array: NDArray[Any], shape: tuple[int, ...]) -> None:
+    """The kernels would read past the end of an array that is too small."""
+    if np.shape(array) != shape:
+        fault = f"must give an array of the shape {shape}, but gave {np.shape(array)}"
+        raise TypeError(f"{type(world).__name__}.{method} {fault}")
 
 
 @primitive(inline=True)

@@ -51,7 +51,8 @@ class Evolution(Rule[EvolutionParams, Any]):
     ground. `train_loss` is the best network's, and `median_loss` the middle one's.
 
     On data, the network is that of `mlp`, with the same arrays and losses, so the two can be
-    compared. Its units may be hard thresholds, through which no gradient would pass.
+    compared. Its units may be hard thresholds, through which no gradient would pass. With
+    `input_noise`, parents are judged again beside their children, on the same noise.
 
     In a world, it is a continuous-time recurrent network. With x for the observations:
 
@@ -145,7 +146,7 @@ class Evolution(Rule[EvolutionParams, Any]):
         p, kind = self.params, self.kind
         places = breeding.places({name: state[name].shape for name in self.weights})
         bounds, kept = self._bounds(state), (p.population + 1) // 2
-        afresh = isinstance(data, World) and data.random
+        afresh = kind.varies(state, data)
         population, losses = state["population"], state["losses"]
         perfect = data.perfect if isinstance(data, World) else 0.0
         best, middle, settled = [], [], False

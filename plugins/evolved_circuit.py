@@ -50,6 +50,7 @@ class Circuit:
         self.p: Any = params
         self.sides = 2 if params.mirrored else 1
         self._wirings: dict[int, continuous.Wiring] = {}
+        self._playing: tuple[State, continuous.Networks] | None = None
 
     def suited(self, sizes: Sizes) -> dict[str, Any]:
         """The defaults for a world of these sizes. It refuses settings that do not fit them."""
@@ -157,6 +158,10 @@ class Circuit:
             self._wirings[segments] = continuous.wired(places, segments)
         return self._wirings[segments]
 
+    def varies(self, state: State, world: AnyWorld) -> bool:
+        """Whether the same network may get another loss in the next generation."""
+        return world.random
+
     def losses(
         self, state: State, genomes: Floats, world: AnyWorld, rng: np.random.Generator
     ) -> NDArray[np.float64]:
@@ -166,5 +171,8 @@ class Circuit:
         return np.asarray(total / -len(seeds), np.float64)
 
     def step(self, state: State, carried: Floats | None, row: Floats) -> tuple[Floats, Floats]:
-        genomes, seconds = breeding.genome(state, self.weights)[None], float(state["seconds"][0])
-        return continuous.Networks(self._wiring(state), genomes, seconds).step(carried, row)
+        """Laying the genes out costs more than a step, so it is done once for an episode."""
+        if carried is None or not self._playing or self._playing[0] is not state:
+            genome, seconds = breeding.genome(state, self.weights), float(state["seconds"][0])
+            self._playing = state, continuous.Networks(self._wiring(state), genome[None], seconds)
+        return self._playing[1].step(carried, row)

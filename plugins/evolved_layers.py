@@ -45,7 +45,12 @@ class Layers:
         return {
             "sizes": np.array([max(1.0, inputs), spread or 1.0]),
             "centres": targets.mean(axis=0, dtype=np.float64),
+            "first_pattern": data.inputs[0].copy(),
         }
+
+    def varies(self, state: State, data: Patterns) -> bool:
+        """Whether the inputs have noise, which gives a network another loss in each generation."""
+        return not np.array_equal(state["first_pattern"], data.inputs[0])
 
     def founders(
         self,

@@ -78,6 +78,12 @@ class Unorganised(Rule[UnorganisedParams, Patterns]):
     def weights(self) -> Mapping[str, tuple[str, ...]]:
         return {"W_in": ("units", "inputs"), "W": ("units", "units"), "W_out": ("outputs", "units")}
 
+    def state_bytes(self, inputs: int, outputs: int, patterns: int) -> int:
+        """Beside the switches, two bits for each line and pattern, and an epoch's trials."""
+        lines, p = 1 + inputs + self.params.units + outputs, self.params
+        search = lines * patterns // 4 + 48 * _MOST_FLIPS * p.trials
+        return super().state_bytes(inputs, outputs, patterns) + search
+
     def start(self, data: Patterns, rng: np.random.Generator) -> State:
         (_, inputs), (_, outputs), p = data.inputs.shape, data.targets.shape, self.params
         receivers = np.arange(p.units + outputs).repeat(p.fan_in)
@@ -160,8 +166,9 @@ class Unorganised(Rule[UnorganisedParams, Patterns]):
             columns.append(sorted({a for a, _ in new if a > inputs} - known))
             wires += new
         columns = [*filter(None, columns), sorted({a for a, _ in wires if a <= inputs})]
+        # The columns are staggered, so that a wire which skips one does not pass through its unit.
         at = {
-            node: (-k, -(row + 0.5) / len(column))
+            node: (-k, -(row + 0.2 + (0.3 + 0.37 * k * k) % 0.6) / len(column))
             for k, column in enumerate(columns)
             for row, node in enumerate(column)
         }
@@ -182,7 +189,7 @@ class Unorganised(Rule[UnorganisedParams, Patterns]):
             "description": "The connections that are switched on and can reach an output in time. "
             "The inputs are on the left, and the outputs on the right. The rest are NAND units.",
             "width": min(900, 110 * len(columns)),
-            "height": min(900, 40 + 36 * max(map(len, columns))),
+            "height": min(900, 160 + 36 * max(map(len, columns))),
             "encoding": {"x": x, "y": y},
             "layer": [
                 {

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 from hebblab.data.dataset import digest
@@ -59,7 +59,8 @@ def plan_world(
     if earlier and earlier.problem.task != "control":
         raise BadInput("from_run", "that run learnt from data. Continue one that was in a world.")
     world = kind(parse(kind.Params, spec.settings or {}, "data.settings"))
-    episodes = spec.episodes or (_TEST_EPISODES if world.random else 1)
+    usual = min(_TEST_EPISODES, limits.TEST_STEPS // max(1, world.steps)) if world.random else 1
+    episodes = spec.episodes or max(1, usual)
     remedy = "Use fewer episodes, or shorter ones."
     limits.check("data.episodes", episodes * world.steps, "test steps", limits.TEST_STEPS, remedy)
     settings = world.params.model_dump(mode="json")
@@ -76,4 +77,8 @@ def plan_world(
 
 
 def _versions(world: AnyWorld) -> dict[str, str]:
-    return {name: version(name) for name in world.libraries}
+    try:
+        return {name: version(name) for name in world.libraries}
+    except PackageNotFoundError as error:
+        fault = f"{world.name!r} needs the library {error.name}."
+        raise BadInput("data.world", f"{fault} Install it.") from None

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hebblab.errors import listing
 from hebblab.figures.scene import RunScene
 from hebblab.figures.weights import unit_names
 from hebblab.plugin import Chart, Figure, charts
@@ -80,6 +81,10 @@ def _network(scene: RunScene, links: list[Link]) -> Chart:
     above = {"type": "text", "style": "faint", "dy": -min(step, 30) / 2 - 8, "fontSize": 12}
     note = f"A line's width shows a weight's size, of which the largest is {largest:.3g}."
     note += f" It shows the first {most} units of a layer." * (max(sizes.values()) > most)
+    drawn, rule = {link.matrix for link in links}, scene.rule
+    rest = [name for name in rule.connections if len(rule.weights[name]) == 2 and name not in drawn]
+    rest = [name for name in rest if scene.state[name].size]
+    note += f" It leaves out {listing(rest)}." * bool(rest)
     note += " Layers that are not fully connected are left out." * any(
         len(axes) > 2 for axes in scene.rule.weights.values()
     )

@@ -124,14 +124,19 @@ class World(Generic[P]):
 
     def episode(self, agent: Agent, rng: np.random.Generator) -> Iterator[Moment]:
         """Let an agent act from `reset` until the episode is over, or has had its `steps`."""
-        seen, carried = self.reset(rng), None
+        given, carried, count = self.reset(rng), None, len(self.observations)
         for _ in range(self.steps):
+            # A copy, since a world may reuse its array. Kernels do not check its length.
+            if (seen := np.array(given, np.float32)).shape != (count,):
+                raise TypeError(
+                    f"{type(self).__name__} names {count} `observations`, so `reset` and `step` "
+                    f"must give a row of {count}, but one gave the shape {seen.shape}"
+                )
             carried, action = agent(carried, seen)
-            following, reward, over = self.step(action)
+            given, reward, over = self.step(action)
             yield Moment(seen, carried, action, float(reward))
             if over:
                 return
-            seen = following
 
     # What a world may add.
 

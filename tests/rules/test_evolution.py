@@ -5,8 +5,10 @@ import pytest
 from scipy.special import expit
 
 import hebblab
+from hebblab.plugin import chance
 from hebblab.plugins import breeding
 from hebblab.training.acting import played
+from support.charts import columns
 
 
 def train(data, epochs, from_run=None, weights=None, **params):
@@ -115,3 +117,32 @@ def test_children_have_the_mutations_and_the_crossover_that_are_asked_for():
     assert (mutated.min(), mutated.mean()) == pytest.approx((1, 4), abs=0.05)
     mixed = born(mutations=1, crossover=0.5).round().std(axis=1) > 0.4
     assert mixed.mean() == pytest.approx(0.25, abs=0.06)  # half of the mates are the same parent
+
+
+def test_with_input_noise_the_loss_is_on_this_generations_noise():
+    rng = np.random.default_rng(0)
+    x, t = rng.normal(size=(9, 3)), rng.normal(size=(9, 2))
+    data = {"inputs": x.tolist(), "targets": t.tolist(), "task": "regression"}
+    spec = {"rule": "evolution", "params": {"hidden": []}, "data": data, "input_noise": 1}
+    run = hebblab.train(spec | {"epochs": 40, "seed": 3})
+    for epoch in (20, 30, 40):
+        noise = chance.generator(3, chance.Purpose.INPUT_NOISE, epoch - 1)
+        noisy, net = x + noise.standard_normal(x.shape, np.float32), run.weights_at(epoch)
+        loss = ((t - noisy @ net["W1"].T - net["b1"]) ** 2).sum(axis=1).mean() / 2
+        assert run.metrics["train_loss"][epoch - 1] == pytest.approx(loss, rel=1e-4)
+
+
+def test_episodes_of_two_networks_can_be_played_in_turn():
+    runs = [train({"world": "rhythm"}, epochs, population=4) for epochs in (0, 5)]
+    rule, states = runs[0].plan.rule, [run.checkpoint.served for run in runs]
+    episodes = [played(rule, state, runs[0].plan.data.material(), 0) for state in states]
+    actions = np.array([[a.action, b.action] for a, b in zip(*episodes, strict=True)])
+    for k, run in enumerate(runs):
+        np.testing.assert_allclose(actions[:, k], run.predict([[[0]] * 500])["outputs"][0])
+
+
+def test_the_drawing_of_a_recurrent_network_has_only_connections():
+    run = train({"world": "lamprey"}, 0, population=2, founders=2)
+    figure = run.figure("network")
+    assert {entry.split("[")[0] for entry in columns(figure, "between")[0]} == {"W", "W_in"}
+    assert "leaves out W_cross, W_head, W_tail" in figure["description"]

@@ -85,6 +85,7 @@ def test_the_score_is_the_mean_of_the_test_episodes():
         ({"rule": "actor_critic", "params": {"cuts": [[0]]}}, "params.cuts", "one for each"),
         ({"rule": "actor_critic", "params": {"cuts": [[1, 0]] * 4}}, "params.cuts", "in order"),
         ({"rule": "actor_critic", "params": {"cuts": None, "parts": 20}}, "params.parts", "boxes"),
+        ({"rule": "actor_critic", "params": {"parts": 3}}, "params.parts", "`cuts: null`"),
     ],
 )
 def test_a_wrong_spec_is_refused_with_its_remedy(changes, field, remedy):
@@ -124,6 +125,58 @@ def test_a_plugin_that_misdeclares_a_world_is_named(tmp_path):
     problems = Registry(tmp_path).problems
     assert "hebblab_worlds" in problems["unhooked.py"]
     assert "already a world called 'pole'" in problems["clash.py"]
+
+
+def still(folder, code, **changes):
+    (folder / "still.py").write_text(code + HOOK)
+    return hebblab.train(SPEC | {"data": {"world": "still"}} | changes, plugins_dir=folder)
+
+
+@pytest.mark.parametrize(
+    ("methods", "fault"),
+    [
+        (["observations = ['x', 'y']"], r"a row of 2, but one gave the shape \(0,\)"),
+        (["script = lambda self: np.zeros((2, 3))"], r"Still.script .* \(2, 0\), but"),
+        (
+            ["script = lambda self: np.zeros((2, 0))", "rewards = lambda self, a: a.sum()"],
+            r"Still.rewards .* \(9,\), but gave \(1,\)",
+        ),
+        (
+            ["copies = lambda self, rng, n: Copies(None, None, np.zeros((1, n), np.float32))"],
+            r"Still.copies .* but gave \(1, 9\)",
+        ),
+    ],
+)
+def test_a_world_whose_arrays_have_the_wrong_shape_is_told_so(tmp_path, methods, fault):
+    code = STILL.replace("import World", "import Copies, World")
+    with pytest.raises(TypeError, match=fault):
+        still(tmp_path, code + "".join(f"    {method}\n" for method in methods))
+
+
+def test_a_world_without_its_library_is_refused(tmp_path):
+    with pytest.raises(BadInput, match="needs the library absent-physics"):
+        still(tmp_path, STILL + "    libraries = ('absent-physics',)\n")
+
+
+def test_a_world_may_reuse_the_array_of_its_observations(tmp_path):
+    counting = """
+    observations, steps = ["count"], 4
+    def reset(self, rng):
+        self.count = np.zeros(1, np.float32)
+        return self.count
+    def step(self, action):
+        self.count += 1
+        return self.count, 0, False
+"""
+    run = still(tmp_path, STILL + counting, rule="actor_critic", params={"parts": 2})
+    assert run.spec["params"]["cuts"] == [[1.5]]
+    assert columns(run.figure("behaviour"), "value")[0].tolist() == [0, 1, 2, 3]
+
+
+def test_long_episodes_are_tested_as_often_as_fits():
+    data = {"world": "pole", "settings": {"steps": 600_000}}
+    run = hebblab.train({"rule": "actor_critic", "data": data, "epochs": 0})
+    assert run.spec["data"]["episodes"] == 3
 
 
 def test_the_figures_replay_the_episode_that_was_scored():
