@@ -20,9 +20,11 @@ pages = visitor.blueprint("account")
 
 @pages.get("/")
 def home() -> ResponseReturnValue:
-    """Someone with no runs is one press of a button from their first."""
-    some = finding.find(lab().db, me(), finding.Search(limit=1, owner=me().name)).items
-    return redirect(url_for("listing_pages.runs" if some else "new_run_pages.new"))
+    """Someone with no runs is one press from their first, which their class's board will show."""
+    if finding.find(lab().db, me(), finding.Search(limit=1, owner=me().name)).items:
+        return redirect(url_for("listing_pages.runs"))
+    joined = groups.joined(lab().db, me())
+    return redirect(url_for("new_run_pages.new", group=joined[0] if len(joined) == 1 else None))
 
 
 @pages.get("/account")

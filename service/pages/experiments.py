@@ -48,7 +48,7 @@ def gallery() -> str:
 def experiment(name: str) -> ResponseReturnValue:
     chosen, group, errors = catalogue.named(name), labels.fields()["group"], {}
     options = [*fields_of(chosen.options, "options.").values(), *[group] * bool(group.choices)]
-    typed = request.form.to_dict() or {"group": labels.usual_group(group)}
+    typed = request.form.to_dict()
     if request.method == "POST":
         try:
             typed |= _uploaded(chosen)

@@ -32,10 +32,9 @@ def fields() -> dict[str, Field]:
     }
 
 
-def usual_group(menu: Field) -> str:
-    """The group that a form starts with: the visitor's, if they have just one."""
-    names = list(menu.choices or ())
-    return names[0] if len(names) == 1 else ""
+def group_of(run: Run) -> str:
+    """The group that work made from a run starts with. It is never someone else's choice."""
+    return run.group.name if run.group and run.owner_id == me().id else ""
 
 
 def titles(found: Iterable[Run]) -> dict[str, str]:

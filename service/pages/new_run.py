@@ -55,7 +55,6 @@ class Form:
         self.params = self._promoted(choosing.rule_fields(self.entry))
         self.run = choosing.run_fields(self.entry)
         self.labels = labels.fields()
-        self.typed.setdefault("group", labels.usual_group(self.labels["group"]))
         chosen = [Field(f"data.{kind}", {"type": "string"}) for kind in ("dataset", "world")]
         self.fields = [self.rule_menu, *chosen, *self.data, *self.params.usual, *self.params.rest]
         self.fields += [*self.run.usual, *self.run.rest, *self.labels.values()]
@@ -77,8 +76,6 @@ class Form:
         texts = {one.name: text for one in self.fields if (text := self.typed.get(one.name))}
         long = [name for name, text in texts.items() if len(text) > _LONGEST_IN_ADDRESS]
         kept = {name: text for name, text in texts.items() if name not in long}
-        if labels.usual_group(self.labels["group"]):
-            kept.setdefault("group", "")
         return f"{url_for('new_run_pages.new')}?{urlencode(kept, safe=',')}", long
 
 
@@ -130,13 +127,14 @@ def _page(form: Form, refusal: Refusal | None = None) -> str:
     errors = complaints(refusal, [*beside, "data"])
     if "data" in errors:
         errors["source"] = errors.pop("data")
+    handing_in = f"&{urlencode({'group': group})}" if (group := form.typed.get("group")) else ""
     return render_template(
         "new_run.html",
         form=form,
         typed=form.typed | {"source": form.source},
         errors=errors,
         rule=form.entry.described(),
-        examples=EXAMPLES,
+        examples={name: query + handing_in for name, query in EXAMPLES.items()},
         nonce=secrets.token_urlsafe(12),
         address=address,
         link=base_url() + address.removeprefix(request.script_root),
@@ -178,9 +176,7 @@ def again(run_id: str, how: str) -> str:
         remedy = f"Use POST /runs/{run.id}/{how}, or upload them as a dataset."
         raise TooLarge("data", f"this run's typed-in data are too large for a form. {remedy}")
     spec = runs.as_stated(run) if how == "clone" else runs.continued(run)
-    if run.owner_id == me().id:
-        spec["group"] = run.group.name if run.group else ""
-    return _page(_filled(spec))
+    return _page(_filled(spec | {"group": labels.group_of(run)}))
 
 
 @pages.post("/runs/new/preview")

@@ -89,7 +89,7 @@ def new(run_id: str) -> ResponseReturnValue:
     plain = [_SEEDS, folds, named["name"], named["group"]]
     title = labels.titles([run])[run.id]
     first = {"vary0": next(iter(variable)), "seeds": "10", "name": title[:200]}
-    typed = request.form.to_dict() or first | {"group": labels.usual_group(named["group"])}
+    typed = request.form.to_dict() or first | {"group": labels.group_of(run)}
     if request.method == "POST":
         base = {k: v for k, v in runs.as_stated(run).items() if k not in ("seed", "name", "tags")}
         if typed.get("folds"):

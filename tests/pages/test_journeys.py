@@ -100,7 +100,11 @@ def test_a_student_joins_trains_looks_inside_and_gets_a_token(lab, me, browse):
     press(page, "Next updates", "link")
     expect(page.get_by_role("heading", name="Epoch 1, update 11")).to_be_visible()
 
+    press(page, "New run", "link")
+    expect(field(page, "Hand in to")).to_have_value("")
+    page.go_back()
     press(page, "Clone and change", "link")
+    expect(field(page, "Hand in to")).to_have_value(group["name"])
     expect(field(page, "Hidden")).to_have_value("3")
     field(page, "Rule").select_option("hopfield")
     expect(field(page, "Data")).to_have_value("dataset:pictures")
