@@ -2,12 +2,16 @@
 
 import gzip
 import io
+import zlib
+from contextlib import suppress
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from hebblab import strict_json
 from hebblab.data.reading import read
+from hebblab.kernels.sources import cache_folder
 from hebblab.plugin import Epoch, ReadOptions
 from hebblab.registry import installed
 from hebblab.spreadsheets import csv_text
@@ -61,7 +65,14 @@ def predict(plugins_dir: Path | None, checkpoint: bytes, question: Question) -> 
 
 
 def vega_script() -> bytes:
-    """The script that draws figures in a browser, compressed. It takes seconds to make."""
+    """The script that draws figures in a browser, compressed. It takes seconds, so it is kept."""
+    file = cache_folder() / f"vega-{version('vl-convert-python')}.js.gz"
+    with suppress(OSError, EOFError, zlib.error):  # missing, or cut short
+        if gzip.decompress(kept := file.read_bytes()):
+            return kept
     import vl_convert
 
-    return gzip.compress(vl_convert.javascript_bundle().encode(), mtime=0)  # type: ignore[call-arg]
+    made = gzip.compress(vl_convert.javascript_bundle().encode(), mtime=0)  # type: ignore[call-arg]
+    with suppress(OSError):
+        file.write_bytes(made)
+    return made

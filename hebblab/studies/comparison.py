@@ -140,7 +140,7 @@ def _verdict(pair: dict[str, Any], p_adjusted: float | None) -> str:
 
 def _method(conditions: list[Condition], metric: str) -> str:
     changing = [bool(c.overlap(metric)) for c in conditions if len(c.succeeded) > 1]
-    fixed = "s²/n, because the split is fixed, and the claims are about that split"
+    fixed = "s²/n, because any split is fixed, and the claims are about that split or world"
     corrected = (
         "Nadeau and Bengio's s² (1/n + n_test/n_train), because the split changes with the seed or "
         "fold"
