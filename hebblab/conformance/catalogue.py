@@ -76,6 +76,11 @@ CHECKS = {
         "Copy rows before changing them or keeping them in the state: `x -= w` writes to the data.",
         _ON_DATA,
     ),
+    "probing": Kind(
+        checks.probing,
+        "Make `connections`, `removable` and `hidden_layers` name what `without` and `hidden` "
+        "can handle, and copy an array before changing it there.",
+    ),
     "one_row": Kind(
         checks.unusual,
         "Allow for one row, or one of each class: look for `squeeze`, a variance, or more units "

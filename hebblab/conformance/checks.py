@@ -167,6 +167,29 @@ def inputs_untouched(trial: Trial) -> None:
         raise Fault(f"the data's {names} changed.")
 
 
+def probing(trial: Trial) -> None:
+    """What the rule declares for probes exists, and using it leaves the state alone."""
+    loop = trial.trained()
+    rule, before = loop.rule, reloaded(loop.state)
+    if unknown := {*rule.connections} - {*rule.weights}:
+        raise Fault(f"`connections` names {min(unknown)!r}, which is not in `weights`.")
+    for layer in rule.removable:
+        sizes = [before[n].shape[on.index(layer)] for n, on in rule.weights.items() if layer in on]
+        if not sizes:
+            raise Fault(f"`removable` names {layer!r}, which is no axis in `weights`.")
+        same = rule.without(loop.state, layer, np.arange(0))
+        if names := differing(*(outputs(rule, one, loop.data) for one in (before, same))):
+            raise Fault(f"{names} differed `without` no units of {layer!r}.")
+        if sizes[0] > 1:
+            outputs(rule, rule.without(loop.state, layer, np.array([sizes[0] - 1])), loop.data)
+    for layer in () if isinstance(loop.data, World) else rule.hidden_layers:
+        shape, rows = np.shape(rule.hidden(loop.state, loop.data, layer)), len(_patterns(loop))
+        if len(shape) != 2 or shape[0] != rows:
+            raise Fault(f"`hidden` gave the shape {shape} for {layer!r}, and not {rows} rows.")
+    if names := differing(before, loop.state):
+        raise Fault(f"{names} changed in `without` or `hidden`.")
+
+
 def one_epoch(trial: Trial) -> None:
     """A run of one epoch works."""
     _survives(trial, 1)

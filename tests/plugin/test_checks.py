@@ -117,7 +117,7 @@ def test_the_command_exits_with_0_only_if_all_pass(folder):
         return CliRunner().invoke(main, command)
 
     assert (done := check("sound")).exit_code == 0
-    assert done.stdout.endswith("17 passed, 0 failed.\n")
+    assert done.stdout.endswith("18 passed, 0 failed.\n")
     assert (done := check("resuming")).exit_code == 1
     assert "FAIL  resuming: On 63 × 48 inputs in 3 classes, `W` differed" in done.stdout
     results = json.loads(check("sound", "--set", "rate=1e-9", "--json").stdout)["checks"]

@@ -51,8 +51,8 @@ def test_the_tutorial_leads_to_the_example_a_run_over_http_and_a_table(tmp_path,
 
     first_served = next(at for at, (_, code) in enumerate(BLOCKS) if "submit" in code)
     said = follow(BLOCKS[:first_served])
-    assert "17 passed, 0 failed." in said
-    assert "18 passed in" in said
+    assert "18 passed, 0 failed." in said
+    assert "19 passed in" in said
     for file in ("hebblab_winnow.py", "pyproject.toml", "spec.yaml", "README.md"):
         assert (project / file).read_text() == (EXAMPLE / file).read_text()
 

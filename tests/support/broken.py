@@ -161,6 +161,17 @@ class FlatData(Sound):
         return super().predict(state, data) / np.linalg.norm(data.inputs, axis=1, keepdims=True)
 
 
+class Probing(Sound):
+    """A probe's lesions would pile up in the one state."""
+
+    name = "probing"
+    removable = ("inputs",)
+
+    def without(self, state, layer, units):
+        state["W"][:, units] = 0
+        return state
+
+
 class OneEpoch(Sound):
     name = "one_epoch"
 
