@@ -49,6 +49,8 @@ def measure(specimen: Specimen, s: Hidden, journal: Journal) -> Finding:
     )
     counts = sum(np.bincount(own[own >= 0], minlength=len(items)) for own in members.values())
     means = (np.sum(sums, axis=0) / np.array(counts)[:, None]).astype(np.float32)
+    if not means.size:
+        raise Conflict(f"This network has no units in the layer {layer} yet.")
     if not np.isfinite(means).all():
         raise Conflict("Some of this network's activations are not finite numbers.")
     return {
@@ -74,7 +76,7 @@ def _labels(specimen: Specimen, selection: Selection, by: str) -> tuple[NDArray[
     elif by in columns:
         column, rows = columns[by].categories, selection.rows
     else:
-        known = ["row", *["target"] * targeted, *columns]
+        known = dict.fromkeys(["row", *["target"] * targeted, *columns])
         raise BadInput("by", f"the rows have no {by!r}. {choices(by, known)}")
     return column.codes[rows] % (len(column.labels) + 1), [*column.labels, "no value"]
 

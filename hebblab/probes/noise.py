@@ -84,7 +84,9 @@ def _usual(specimen: Specimen) -> list[str]:
 
 
 def _on_weights(specimen: Specimen, s: Noise, scorer: AnyScorer, names: list[str]) -> Trial:
-    state, mirrored = specimen.state, [name for name in names if specimen.symmetric(name)]
+    state = specimen.state
+    names = [name for name in names if state[name].size]  # a layer that grows starts with none
+    mirrored = [name for name in names if specimen.symmetric(name)]
     sizes = {
         name: np.sqrt(np.square(state[name], dtype=float).mean()) if s.relative else 1.0
         for name in names

@@ -6,6 +6,7 @@ from sklearn.cluster import AgglomerativeClustering
 from sklearn.decomposition import PCA
 
 import hebblab
+from hebblab.errors import Conflict
 
 RNG = np.random.default_rng(5)
 X, LABELS = RNG.normal(size=(23, 3)), RNG.choice(["=é", "b b", "7"], 23)
@@ -101,3 +102,9 @@ def test_items_that_are_all_alike_have_no_variance():
     report = hebblab.train(SPEC | {"epochs": 0, "initial_weights": zeros}).probe("hidden")
     assert [row["share"] for row in report.table("variance")] == [0, 0]
     assert {row["distance"] for row in report.table("merges")} == {0}
+
+
+def test_a_layer_that_has_grown_no_units_is_refused():
+    run = hebblab.train({"rule": "art1", "data": {"inputs": [[0, 1, 1], [1, 0, 0]]}, "epochs": 0})
+    with pytest.raises(Conflict, match="no units in the layer outputs"):
+        run.probe("hidden", layer="outputs")
