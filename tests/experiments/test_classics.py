@@ -102,6 +102,11 @@ def test_sonar_replicates_but_for_the_row_without_hidden_units(shared):
     assert failing(report) == ["test accuracy with 0 hidden units"]
 
 
+def test_half_of_the_sonar_data_is_not_held_against_figures_for_the_whole(shared):
+    with pytest.raises(BadInput, match=r"^files\.train: .*104 rows.*`train` and `test`"):
+        hebblab.experiment("sonar", {"train": shared / "data/sonar/sonar-train.csv"})
+
+
 def test_sonar_in_one_file_is_cross_validated(shared):
     report = hebblab.experiment("sonar", {"train": shared / "data/sonar/sonar.all-data"}, seeds=1)
     assert (report.studies[0].runs, report.checks[4].expected) == (6 * 13, "84.7% ± 5.0%")

@@ -16,6 +16,7 @@ from hebblab.experiments.definition import (
     experiment,
 )
 
+ECHOES = 208
 HIDDEN = (0, 2, 3, 6, 12, 24)
 # Test accuracies, from the notes that come with the data.
 ON_THE_SPLIT = (0.731, 0.857, 0.876, 0.893, 0.904, 0.892)
@@ -44,7 +45,7 @@ class Sonar(Options):
         "from the UCI Machine Learning Repository, and give its sonar.all-data. Or give the 104 "
         "training rows that are marked in its sonar.mines and sonar.rocks."
     ),
-    test=Wanted("The other 104 rows. Without them, `train` is cross-validated.", required=False),
+    test=Wanted("The other 104 rows. Without them, all 208 are cross-validated.", required=False),
 )
 def conduct(options: Sonar, files: Files) -> Course:
     """Sonar echoes from a metal cylinder and from a rock differ subtly, and trained listeners tell
@@ -58,7 +59,11 @@ def conduct(options: Sonar, files: Files) -> Course:
     """
     data: dict[str, Any] = {"dataset": files["train"].name, "scale": "none"}
     data["target"] = [_label(name, given) for name, given in sorted(files.items())][-1]
-    split = "test" in files
+    split, rows = "test" in files, sum(given.table.rows for given in files.values())
+    if rows != ECHOES:
+        fault = f"the files have {rows:,} rows in all, and the published figures are for {ECHOES}."
+        remedy = "Give sonar.all-data alone, or its two halves as `train` and `test`."
+        raise BadInput("files.train", f"{fault} {remedy}")
     data |= {"test": files["test"].name} if split else {}
     names = [f"{units} hidden units" for units in HIDDEN]
     (study,) = yield [
