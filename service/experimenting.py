@@ -9,7 +9,7 @@ from hebblab.analyses import experiments
 from hebblab.experiments import catalogue
 from hebblab.store import analyses, offshoots, studies
 from hebblab.store.analyses import Asked
-from hebblab.store.tables import User
+from hebblab.store.tables import UNFINISHED, User
 from hebblab.validation import Input, Name
 
 from . import errands, submitting
@@ -45,7 +45,12 @@ def submit(lab: Lab, user: User, name: str, spec: ExperimentSpec, key: str | Non
 
 
 def cancel(lab: Lab, user: User, analysis_id: str) -> None:
-    """Cancel any analysis, and the studies that it has started."""
+    """Cancel any analysis, and the studies that it has started.
+
+    Once it has ended they are their owner's, who may be extending them.
+    """
+    if analyses.get(lab.db, user, analysis_id).status not in UNFINISHED:
+        return
     analyses.cancel(lab.db, user, analysis_id, lab.settings.grace_seconds)
     for study in offshoots.of(lab.db, analyses.get(lab.db, user, analysis_id)):
         studies.cancel(lab.db, user, study, lab.settings.grace_seconds)

@@ -34,7 +34,8 @@ def analyse(lease: Lease, registry: Registry, heartbeat: Heartbeat) -> None:
             Order(reader, heartbeat.limits, claim.spec, journal, id=claim.work_id)
         )
     except Refusal as refusal:
-        lease.end(queue.failure(str(refusal)) | {"error_status": refusal.status})
+        failure = queue.failure(str(refusal)) | {"error_status": refusal.status}
+        lease.end(queue.CANCELLED if lease.news() == "cancelled" else failure)
     except Later as later:
         keeper.save(journal)
         lease.release(awaited=later.awaited)

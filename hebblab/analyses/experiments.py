@@ -14,7 +14,7 @@ from hebblab.errors import Conflict, NotFound
 from hebblab.experiments import catalogue
 from hebblab.experiments.conducting import conducted, first_specs
 from hebblab.experiments.definition import Experiment, Files, Given, Options, Sheet, Spec, Study
-from hebblab.store import datasets, enqueuing, groups, offshoots, studies, tables
+from hebblab.store import analyses, datasets, enqueuing, groups, offshoots, studies, tables
 from hebblab.store.analyses import Result
 from hebblab.store.checking import Checker
 from hebblab.store.filters import Filters
@@ -26,7 +26,8 @@ KIND = "experiment"
 
 
 def experiment(order: Order) -> Result:
-    report = conducted(*_asked(order), partial(_kept, order), partial(_stage, order, count()))
+    keep, train = partial(_kept, order), partial(_stage, order, count())
+    report = conducted(*_asked(order), keep, train, order.journal)
     return Result(strict_json.dumps(report))
 
 
@@ -73,7 +74,11 @@ def _queued(order: Order, key: str, spec: Spec) -> str:
     checker = Checker(db, order.reader.registry, user, order.limits)
     checked = checker.study(StudySpec.model_validate(spec))
     fields = {"request_key": key, "group_id": group and groups.get(db, user, group).id}
-    return studies.create(db, user, order.limits, checked, fields)
+    study_id = studies.create(db, user, order.limits, checked, fields)
+    # Whoever called the experiment off meanwhile could not yet see this study.
+    if analyses.called_off(db, order.id):
+        studies.cancel(db, user, studies.get(db, user, study_id), 0)
+    return study_id
 
 
 class _Attentive(Stored):

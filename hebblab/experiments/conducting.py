@@ -1,14 +1,26 @@
 """Taking an experiment through its stages, wherever its studies are trained."""
 
 from collections.abc import Callable
+from functools import partial
+from itertools import count
 from typing import Any
 
 import numpy as np
 
 from hebblab import strict_json
 from hebblab.errors import Conflict
-from hebblab.experiments.definition import Experiment, Files, Findings, Options, Sheet, Spec, Study
+from hebblab.experiments.definition import (
+    Experiment,
+    Files,
+    Findings,
+    Options,
+    Sheet,
+    Spec,
+    Steps,
+    Study,
+)
 from hebblab.experiments.report import Part, Report
+from hebblab.journal import Journal
 from hebblab.sources import each_dataset
 
 Train = Callable[[list[Spec]], list[Study]]
@@ -21,14 +33,20 @@ def conducted(
     files: Files,
     keep: Callable[[Sheet], Any],
     train: Train,
+    journal: Journal | None = None,
 ) -> Report:
     """`keep` makes a dataset of a sheet, and returns what a spec calls it."""
     course, parts = experiment.conduct(options, files), list[Part]()
+    journal, numbers = journal or Journal(), count()
     studies: Any = None
     while True:
         try:
             with np.errstate(all="ignore"):
                 stage = course.send(studies)
+                while isinstance(stage, Steps):
+                    key = f"steps {next(numbers)}"
+                    stage.found = journal.step(key, partial(stage.work, journal))
+                    stage = course.send([])
         except StopIteration as end:
             return _reported(experiment, options, end.value, parts)
         specs = [_ordinary(experiment, spec, keep) for spec in stage]
@@ -42,7 +60,8 @@ def first_specs(
     experiment: Experiment, options: Options, files: Files, keep: Callable[[Sheet], Any]
 ) -> list[Spec]:
     """The studies that depend on no result. Finding them trains nothing."""
-    return [_ordinary(experiment, spec, keep) for spec in next(experiment.conduct(options, files))]
+    stage = next(experiment.conduct(options, files))
+    return [] if isinstance(stage, Steps) else [_ordinary(experiment, one, keep) for one in stage]
 
 
 def _reported(

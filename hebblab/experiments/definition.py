@@ -3,7 +3,8 @@
 import inspect
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any, NamedTuple
+from functools import partial
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
@@ -14,8 +15,13 @@ from hebblab.data.dataset import Dataset
 from hebblab.errors import BadInput, choices
 from hebblab.experiments.checks import Check
 from hebblab.figures.scene import RunScene
+from hebblab.journal import Journal
+from hebblab.reports import Report
 from hebblab.studies.local import LocalResults, LocalRun
 from hebblab.validation import Input, parse
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 Spec = dict[str, Any]
 Seeds = Annotated[
@@ -63,6 +69,24 @@ class Sheet:
         return pl.DataFrame(dict(self.columns)).write_csv().encode()
 
 
+@dataclass
+class Steps:
+    """Costly work besides training. A worker can give way between its steps, and resume there."""
+
+    work: Callable[[Journal], Any]
+    found: Any = None
+
+
+Stage = list[Spec] | Steps
+
+
+def stepwise(items: Sequence[T], work: Callable[[T], R]) -> Generator[Stage, Any, list[R]]:
+    """For `yield from`: the result for each item, which must be JSON or NumPy arrays."""
+    steps = Steps(lambda journal: journal.each(range(len(items)), lambda at: work(items[at])))
+    yield steps
+    return list(steps.found)
+
+
 class Study(LocalResults):
     """A study that has ended. Each of its runs succeeded or diverged."""
 
@@ -88,6 +112,11 @@ class Study(LocalResults):
         """A row for each of a condition's runs, which must all have gone on to the end."""
         return np.array([run.metrics[metric] for run in self.of(condition)])
 
+    def probed(self, name: str, **settings: Any) -> Generator[Stage, Any, Report]:
+        """For `yield from`: a probe's report, made in steps."""
+        yield (steps := Steps(partial(self._probed, name, settings)))
+        return Report(steps.found)
+
 
 def scene(run: LocalRun) -> RunScene:
     """A run's rows, units and answers, as arrays."""
@@ -105,11 +134,11 @@ class Findings:
     """By title. The first row of each names its columns."""
 
 
-Course = Generator[list[Spec], list[Study], Findings]
+Course = Generator[Stage, list[Study], Findings]
 """An experiment under way. It yields study specs, and is sent those studies when all have ended.
 
 On a server it is started afresh after each stage, and sent the stored studies. So it must yield
-the same specs every time, and should leave costly analysis until after its last stage.
+the same stages every time. Costly analysis goes through `stepwise` or `Study.probed`.
 """
 Conduct = Callable[[Any, Files], Course]
 

@@ -113,6 +113,14 @@ def unfinished(db: Database, analysis_id: str) -> bool:
     return status in UNFINISHED
 
 
+def called_off(db: Database, analysis_id: str) -> bool:
+    """Whether it has been cancelled or deleted, which its worker may not have heard yet."""
+    with db.read() as session:
+        return not session.scalar(
+            select(Job.id).filter_by(analysis_id=analysis_id, cancelled=False)
+        )
+
+
 def needs(db: Database, analysis: Analysis) -> tuple[str, bool] | None:
     """For one that has not ended: the rule that its worker must have, and if it awaits runs."""
     own = select(Job.rule, fairness.awaiting(Job.id)).where(Job.analysis_id == analysis.id)

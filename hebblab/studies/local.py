@@ -12,6 +12,7 @@ from hebblab import sources
 from hebblab.data.dataset import Dataset
 from hebblab.errors import Conflict, NotFound, Refusal
 from hebblab.figures.scene import Subject
+from hebblab.journal import Journal
 from hebblab.registry import Registry, installed
 from hebblab.reports import Report
 from hebblab.studies.bundles import Bundled
@@ -79,9 +80,12 @@ class LocalResults(Results):
         return mean_curves(self.selection, Drawing.model_validate({"metric": metric, **options}))
 
     def probe(self, name: str, **settings: Any) -> Report:
+        return self._probed(name, settings, Journal())
+
+    def _probed(self, name: str, settings: dict[str, Any], journal: Journal) -> Report:
         files, runs = Files(self.registry), {run.id: run for run in self.runs}
-        parsed = files.probe_settings(name, settings)
-        return probed(self.selection, lambda one: files.added_to(runs[one].subject), name, parsed)
+        asked = name, files.probe_settings(name, settings), journal
+        return probed(self.selection, lambda one: files.added_to(runs[one].subject), *asked)
 
     def exported(self, file: str, **options: Any) -> Iterator[bytes]:
         return exported(file, self.selection, Exporting.model_validate(options))

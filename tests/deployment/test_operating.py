@@ -86,7 +86,10 @@ def test_a_live_backup_moves_a_lab_to_postgresql_and_back(postgresql, tmp_path):
         done = ann.train(spec | {"group": group["id"]})
         done.share(everyone=True)
         facts = (done.fields, done.metrics(), done.weights(), done.predict([[1, 2]]))
+        probe = done.submit_probe("noise", repeats=2)
+        report = probe.report()
         going = saved(ann.submit(scripted(500, seconds=0.01)))
+        awaiting = going.submit_probe("noise", levels=[0])
         lab.cli("backup", tmp_path / "one.db")
         assert "exists" in lab.cli("backup", tmp_path / "one.db", check=False).stderr
         assert "already has users" in lab.cli("restore", tmp_path / "one.db", check=False).stderr
@@ -101,7 +104,9 @@ def test_a_live_backup_moves_a_lab_to_postgresql_and_back(postgresql, tmp_path):
         moved.spawn("worker")
         moved.start_api()
         assert_as_if_undisturbed(hebblab.Client(moved.url, ann.user["token"]).run(going.id))
-        again = hebblab.Client(moved.url, ann.user["token"]).train(done.spec)
+        there = hebblab.Client(moved.url, ann.user["token"])
+        assert [row["level"] for row in there.analysis(awaiting.id).report().table()] == [0]
+        again = there.train(done.spec)
         moved.cli("backup", tmp_path / "two.db")
 
     back = Embedded(tmp_path / "third")
@@ -113,7 +118,9 @@ def test_a_live_backup_moves_a_lab_to_postgresql_and_back(postgresql, tmp_path):
         np.testing.assert_equal(
             (run.fields, run.metrics(), run.weights(), run.predict([[1, 2]])), facts
         )
-        listed = hebblab.Client(back.url, ann.user["token"]).runs(sort="-summary.extra")
+        ann = hebblab.Client(back.url, ann.user["token"])
+        assert ann.analysis(probe.id).report() == report
+        listed = ann.runs(sort="-summary.extra")
         assert [run.id for run in listed] == [again.id, done.id, going.id]
 
 

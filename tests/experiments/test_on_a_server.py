@@ -1,19 +1,11 @@
 """Experiments as queued work."""
 
 import json
-from contextlib import suppress
 
 import pytest
 
 import hebblab
-from hebblab.analyses import experiments
-from hebblab.analyses.orders import Later, Order
 from hebblab.client import ServerError
-from hebblab.registry import installed
-from hebblab.settings import Limits
-from hebblab.store import people
-from hebblab.store.database import Database
-from hebblab.store.reading import Reader
 from support import dictionaries
 from support.classes import new_group, small_dataset
 from support.servers import until
@@ -71,16 +63,6 @@ def test_its_studies_are_within_their_owners_limits(lab, me):
     with pytest.raises(ServerError, match="limit of 5"):
         me.experiment("letters", seeds=6)
     assert list(me.studies()) == []
-
-
-def test_a_turn_that_is_lost_with_its_worker_queues_nothing_twice(lab, me):
-    db = Database(lab.database_url)
-    reader = Reader(db, installed(), people.named(db, me.user["name"]))
-    request = {"experiment": "noise-cancelling", "options": {}, "files": {}, "group": None}
-    for _ in range(2):
-        with suppress(Later):
-            experiments.experiment(Order(reader, Limits(), request, id="lost"))
-    assert (len(list(me.studies())), len(list(me.datasets()))) == (1, 1)
 
 
 @pytest.fixture

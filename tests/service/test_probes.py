@@ -77,8 +77,8 @@ def test_a_long_probe_shows_progress_and_can_be_cancelled(lab, me):
     slow = {"data": spec["data"], "epochs": 10**5, "params": {"seconds": 0.01}}
     analysis = me.train(spec).submit_probe("forgetting", **slow)
     until(lambda: analysis.refresh().progress > 0)
-    held = {job["run_id"]: job["kind"] for job in lab.admin.queue()["running"]}
-    assert held[analysis.id] == "probe"
+    [job] = until(lambda: [j for j in lab.admin.queue()["running"] if j["run_id"] == analysis.id])
+    assert job["kind"] == "probe"
     assert analysis.cancel().wait(60).status == "cancelled"
     with pytest.raises(Refusal, match="is cancelled, so it has no result"):
         analysis.report()

@@ -11,16 +11,17 @@ from sqlalchemy import func, select, update
 import hebblab
 from hebblab import strict_json
 from hebblab.analyses.kinds import KINDS
-from hebblab.analyses.orders import Later
+from hebblab.analyses.orders import Later, Order
 from hebblab.analyses.replays import Wanted
 from hebblab.errors import Refusal, TooMany
 from hebblab.registry import installed
+from hebblab.service import experimenting
 from hebblab.settings import Limits
 from hebblab.store import analyses, enqueuing, people, queue, runs, waypoints
 from hebblab.store.analyses import Asked, Result
 from hebblab.store.lease import Lease, Lost
 from hebblab.store.reading import Reader
-from hebblab.store.tables import Analysis, Job, Piece, Run, User
+from hebblab.store.tables import Analysis, Dataset, Job, Piece, Run, Study, User
 from hebblab.store.waypoints import Waypoint
 from hebblab.training import loop, replaying
 from hebblab.training.plan import plan_run
@@ -31,6 +32,7 @@ from hebblab.worker import analysing, recording
 SEAT = queue.Seat("worker", 100, ("mlp",), 30, Limits())
 PARAMS = {"hidden": [3], "momentum": 0.5}
 SPEC = {"rule": "mlp", "params": PARAMS, "data": {"dataset": "iris"}, "epochs": 40, "seed": 1}
+GRACE = SimpleNamespace(grace_seconds=60)
 NOISE = {"levels": [0, 1], "repeats": 3}
 
 
@@ -134,6 +136,46 @@ def test_work_can_leave_until_runs_have_ended(db, ann, monkeypatch):
     assert (kinds, queue.claim(db, SEAT)) == (["staged", "train", "staged"], None)
     only_run = scalar(db, select(Run.id)).encode()
     assert analyses.result(db, analyses.get(db, ann, asked)) == (only_run, "text/plain")
+
+
+def experiment(db, owner, name, **options):
+    request = {"experiment": name, "options": options, "files": {}, "group": None}
+    return ask(db, owner, None, "experiment", request)
+
+
+def test_an_experiments_own_sums_give_way_and_go_on(db, ann, hasty):
+    options = {"seeds": 2, "generations": 20}
+    asked, turns = experiment(db, ann, "symmetry", **options), 0
+    while analyses.unfinished(db, asked):
+        turns += bool(take(db, in_the_way=True))
+    checks = strict_json.loads(analyses.stored(db, asked))["checks"]
+    assert turns == 3 * 2
+    assert checks == hebblab.experiment("symmetry", **options).outline()["checks"]
+
+
+def test_a_turn_that_is_lost_with_its_worker_queues_nothing_twice(db, ann):
+    experiment(db, ann, "noise-cancelling")
+    claim, reader = queue.claim(db, SEAT), Reader(db, installed(), ann)
+    for _ in range(2):
+        with pytest.raises(Later):
+            KINDS[claim.kind](Order(reader, Limits(), claim.spec, id=claim.work_id))
+    assert [scalar(db, select(func.count(kind.id))) for kind in (Study, Dataset)] == [1, 1]
+
+
+def test_a_study_that_is_queued_as_its_experiment_is_cancelled_is_cancelled_too(db, ann):
+    asked = experiment(db, ann, "noise-cancelling")
+    unaware = Lease(db, SEAT, queue.claim(db, SEAT))
+    experimenting.cancel(SimpleNamespace(db=db, settings=GRACE), ann, asked)
+    take(db, unaware)
+    assert scalar(db, select(Run.status)) == analyses.get(db, ann, asked).status == "cancelled"
+
+
+def test_deleting_an_experiment_that_has_ended_leaves_its_studies_to_go_on(db, ann):
+    asked = experiment(db, ann, "noise-cancelling")
+    take(db)
+    analyses.cancel(db, ann, asked, 1)
+    experimenting.remove(SimpleNamespace(db=db, settings=GRACE), ann, asked, with_studies=False)
+    assert (scalar(db, select(Run.status)), scalar(db, select(Analysis.id))) == ("queued", None)
 
 
 def test_a_worker_reads_only_what_the_owner_may(db, ann):

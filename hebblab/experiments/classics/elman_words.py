@@ -18,6 +18,7 @@ from hebblab.experiments.definition import (
     Seeds,
     experiment,
     scene,
+    stepwise,
 )
 from hebblab.studies.local import LocalRun
 
@@ -50,11 +51,13 @@ def conduct(options: Words, files: Files) -> Course:
     base = {"rule": "elman", "params": PARAMS, "data": {"dataset": "elman_sentences"}, "epochs": 6}
     (study,) = yield [{"base": base, "seeds": options.seeds}]
 
-    likely = _likelihoods()
-    cosine = np.mean([_cosine(run, likely) for run in study.runs])
-    probed, kinds = [run.probe("hidden") for run in study.runs], {w: w in NOUNS for w in WORDS}
-    alike = np.mean([nearest_alike(one, kinds) for one in probed])
-    parted = np.mean([parted_at_top(one, kinds) for one in probed])
+    likely, kinds = _likelihoods(), {word: word in NOUNS for word in WORDS}
+
+    def measured(run: LocalRun) -> list[float]:
+        probed = run.probe("hidden")
+        return [_cosine(run, likely), nearest_alike(probed, kinds), parted_at_top(probed, kinds)]
+
+    cosine, alike, parted = np.mean((yield from stepwise(study.runs, measured)), axis=0)
     checks = [
         at_least("cosine with the true probabilities", cosine, 0.916, "published", "{:.3f}"),
         near("the same cosine", cosine, 0.921, 0.02, "reference", "{:.3f}"),
@@ -70,7 +73,8 @@ def conduct(options: Words, files: Files) -> Course:
             "Like words cluster, but the paper's clean first split into nouns and verbs does not "
             "appear."
         )
-    tree = charts.titled("The words, as seed 0 sees them", probed[0].figure("dendrogram"))
+    first = study.runs[0].probe("hidden")
+    tree = charts.titled("The words, as seed 0 sees them", first.figure("dendrogram"))
     expected = [["after", "the likeliest words"], *_expectations(study.runs[0])]
     return Findings(checks, {"dendrogram": tree}, notes, {"What seed 0 expects": expected})
 

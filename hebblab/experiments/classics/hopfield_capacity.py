@@ -37,7 +37,7 @@ def conduct(options: Capacity, files: Files) -> Course:
     base = {"rule": "hopfield", "data": data}
     (study,) = yield [{"base": base, "conditions": conditions, "seeds": options.seeds}]
 
-    rows = study.probe("basins", shares=[0], overlap=0.95, repeats=1).table()
+    rows = (yield from study.probed("basins", shares=[0], overlap=0.95, repeats=1)).table()
     held = {load: row["recalled"] for load, row in zip(LOADS, rows, strict=True)}
     limit = max((load for load in LOADS if held[load] >= 0.8), default=0)
     checks = [

@@ -15,6 +15,7 @@ from hebblab.experiments.definition import (
     Seeds,
     experiment,
     scene,
+    stepwise,
 )
 from hebblab.plugin.charts import pictures
 from hebblab.studies.local import LocalRun
@@ -41,15 +42,15 @@ def conduct(options: Images, files: Files) -> Course:
 
     first = study.runs[0]
     stored = scene(first).train.data.inputs
-    noisy, hidden, rises = [], [], 0
-    for run in study.runs:
+
+    def tried(run: LocalRun) -> list[float]:
         cues = np.concatenate([_noisy(stored, run.seed), *_halves(stored)])
         states = np.array([cues, *(_recalled(run, cues, n + 1) for n in range(SWEEPS))])
         energies = -0.5 * (states @ run.weights["W"].astype(float) * states).sum(axis=2)
-        rises += int((np.diff(energies, axis=0) > 1e-6).sum())
         whole = (_recalled(run, cues).reshape(-1, *stored.shape) == stored).all(axis=2)
-        noisy.append(whole[0])
-        hidden.append(whole[1:])
+        return [whole[0].mean(), whole[1:].mean(), (np.diff(energies, axis=0) > 1e-6).sum()]
+
+    noisy, hidden, rises = np.transpose((yield from stepwise(study.runs, tried)))
     checks = [
         at_least(
             "pictures that are stable",
@@ -59,7 +60,7 @@ def conduct(options: Images, files: Files) -> Course:
         ),
         at_least("recalled exactly from a noisy cue", np.mean(noisy), 0.9, "textbook"),
         at_least("recalled exactly from half", np.mean(hidden), 0.9, "textbook"),
-        at_most("sweeps that raise the energy", rises, 0, "theory", "{:.0f}"),
+        at_most("sweeps that raise the energy", rises.sum(), 0, "theory", "{:.0f}"),
     ]
     cues = _halves(stored)[0]
     rows = np.concatenate([cues, _recalled(first, cues)]).reshape(-1, SIDE, SIDE)

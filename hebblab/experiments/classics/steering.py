@@ -18,6 +18,7 @@ from hebblab.experiments.definition import (
     Seeds,
     experiment,
     scene,
+    stepwise,
 )
 from hebblab.figures.scene import RunScene
 from hebblab.plugin import Chart, Patterns
@@ -49,7 +50,9 @@ def conduct(options: Steering, files: Files) -> Course:
     base = {"rule": "mlp", "params": params, "data": {"dataset": "roads"}, "epochs": 30}
     (study,) = yield [{"base": base | {"input_noise": 1.0}, "seeds": options.seeds}]
 
-    paths = np.array([_driven(partial(_angles, scene(run))) for run in study.runs])
+    paths = np.array(
+        (yield from stepwise(study.runs, lambda run: _driven(partial(_angles, scene(run)))))
+    )
     straight = _driven(lambda pictures: np.zeros(len(pictures)))
     alike = np.mean([_smoothness(run.weights["W1"]) for run in study.runs])
     checks = [

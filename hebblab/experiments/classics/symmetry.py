@@ -1,12 +1,22 @@
 """A signal and its recogniser evolve together. No rule changes its own data, so it is done here."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
 from hebblab.experiments import charts
 from hebblab.experiments.checks import at_least, at_most, near
-from hebblab.experiments.definition import Course, Files, Findings, Options, Seeds, experiment
+from hebblab.experiments.definition import (
+    Course,
+    Files,
+    Findings,
+    Options,
+    Seeds,
+    experiment,
+    stepwise,
+)
 from hebblab.plugin import Chart, Floats
 from hebblab.plugin.charts import records
 
@@ -43,12 +53,10 @@ def conduct(options: Signalling, files: Files) -> Course:
     turned and mirrored; or shifted too. Symmetry is the signal's mean correlation with its seven
     other poses. Uniform colour scores well on that, so the same is measured on shuffled pixels.
     """
-    yield []
-    seeds = range(options.seeds)
-    signals = {
-        name: np.array([_evolved(seed, _seen(*views), options.generations) for seed in seeds])
-        for name, views in VIEWS.items()
-    }
+    signals = {}
+    for name, views in VIEWS.items():
+        evolved = partial(_evolved, _seen(*views), options.generations)
+        signals[name] = np.array((yield from stepwise(range(options.seeds), evolved)))
     whole = {name: np.array([*map(symmetry, own)]) for name, own in signals.items()}
     plain = {name: np.array([*map(shuffled, own)]) for name, own in signals.items()}
     gains = {name: whole[name] - plain[name] for name in VIEWS}
@@ -125,7 +133,7 @@ def _seen(poses: NDArray[np.int64], places: list[tuple[int, int]]) -> NDArray[np
     return np.array([patch[pose].ravel() for patch in patches for pose in poses]).T
 
 
-def _evolved(seed: int, seen: NDArray[np.int64], generations: int) -> Floats:
+def _evolved(seen: NDArray[np.int64], generations: int, seed: int) -> Floats:
     rng = np.random.default_rng(seed)
     patterns = rng.random((1 + DISTRACTORS, len(seen)), np.float32)
     # A row for each hidden unit: its weights from the inputs, its bias, and its weight onwards.

@@ -58,7 +58,8 @@ def conduct(options: Voices, files: Files) -> Course:
     (study,) = yield [{"base": base, "conditions": {NETWORK: {}}, "seeds": options.seeds}]
 
     right = study.scores(NETWORK, "test_accuracy")
-    lesions, bands = study.probe("lesion"), study.probe("inputs", metric="loss")
+    lesions = yield from study.probed("lesion")
+    bands = yield from study.probed("inputs", metric="loss")
     left = {row["removed"]: row["score"] for row in lesions.table()}
     checks = [
         at_least("new clips right", right.mean(), 1, "textbook"),
