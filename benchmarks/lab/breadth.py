@@ -19,6 +19,7 @@ class Size(NamedTuple):
 
 SIZES = {"usual": Size(2_000, 200, 20, 100), "×10": Size(20_000, 2_000, 200, 1_000)}
 COLUMNS = 23
+EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 def table(rows):
@@ -84,6 +85,11 @@ def features(lab, size):
             lambda: run.weights_at(10),
             ["weights", run.id, "--epoch", 10, "-o", out],
         ),
+        "probe by lesions": (
+            ("POST", f"{at}/probes?wait=300", {"json": {"probe": "lesion"}}),
+            lambda: run.probe("lesion"),
+            ["probe", run.id, "lesion"],
+        ),
         "compare 10 runs": (
             get("/compare", runs=",".join(ten)),
             lambda: client.compare(ten),
@@ -103,6 +109,18 @@ def features(lab, size):
     }
 
 
+COMMANDS = (
+    "--help",
+    "runs",
+    "rules",
+    "whoami",
+    "experiment list",
+    f"submit {EXAMPLES}/rules/mlp.yaml",
+    f"train {EXAMPLES}/rules/mlp.yaml",
+    "doctor",
+)
+
+
 def timed(lab, request, call, command):
     env = {"HEBBLAB_URL": lab.url, "HEBBLAB_TOKEN": lab.token}
     ways = (
@@ -117,6 +135,9 @@ if __name__ == "__main__":
     for deployment in deployments(__doc__):
         rows = {}
         with started(deployment) as lab:
+            for command in COMMANDS:
+                name = f"`hebblab {command.partition(' /')[0]}`"
+                rows[name] = [timed(lab, None, None, command.split())]
             for size in SIZES.values():
                 for feature, ways in features(lab, size).items():
                     rows.setdefault(feature, []).append(timed(lab, *ways))
