@@ -4,12 +4,10 @@ import hashlib
 from contextlib import suppress
 from functools import partial
 
-from sqlalchemy.exc import IntegrityError
-
 from hebblab.analyses import replays
 from hebblab.analyses.replays import Wanted
 from hebblab.errors import NotFound
-from hebblab.store import analyses, enqueuing, runs, waypoints
+from hebblab.store import analyses, repeats, runs, waypoints
 from hebblab.store.analyses import Asked, Result
 from hebblab.store.tables import UNFINISHED, Analysis, Run, User
 from hebblab.training.arithmetic import require_updates
@@ -37,7 +35,7 @@ def replayed(lab: Lab, user: User, wanted: Wanted, wait: float = 0) -> Result | 
         require_updates(plan)
     require_epoch(wanted.epoch, run.epoch)
     key = f"replay {hashlib.sha256(wanted.model_dump_json().encode()).hexdigest()}"
-    if not enqueuing.requested(lab.db, Analysis, user, key):
+    if not repeats.requested(lab.db, Analysis, user, key):
         request, seconds = wanted.model_dump(), NEAR_SHARE * lab.settings.predict_seconds
         if _expected_seconds(lab, run, wanted) <= seconds:
             with suppress(TooFar):
@@ -45,10 +43,10 @@ def replayed(lab: Lab, user: User, wanted: Wanted, wait: float = 0) -> Result | 
                 near: Result = errands.send(lab, user, *errand)
                 return near
         asked = Asked(replays.KIND, wanted.name, request, run.id, rule=run.rule, lifetime=LIFETIME)
-        with suppress(IntegrityError):  # another request has just queued the same
+        with suppress(repeats.Repeated):  # another request has just queued the same
             analyses.create(lab.db, user, lab.limits(user), asked, {"request_key": key})
         lab.sweeper.nudge()
-    if not (found := enqueuing.requested(lab.db, Analysis, user, key)):
+    if not (found := repeats.requested(lab.db, Analysis, user, key)):
         raise NotFound("The replay was deleted just now. Ask again.")
     lab.wait(user, partial(analyses.unfinished, lab.db, found[0]), wait)
     analysis = analyses.get(lab.db, user, found[0])

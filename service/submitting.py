@@ -7,10 +7,9 @@ from functools import partial
 from typing import Any
 
 from flask import request
-from sqlalchemy.exc import IntegrityError
 
 from hebblab.errors import BadInput, Refusal
-from hebblab.store import analyses, checking, enqueuing, groups, studies
+from hebblab.store import analyses, checking, enqueuing, groups, repeats, studies
 from hebblab.store.analyses import Asked
 from hebblab.store.tables import Analysis, Run, Study, User
 from hebblab.studies.spec import StudySpec
@@ -74,9 +73,9 @@ def _once(
     try:
         fields = {"request_key": key, "request_hash": digest}
         made = create(fields | ({"group_id": group_id(lab, user, group)} if group else {}))
-    except (IntegrityError, Refusal):
-        # A repeat is found by failing, so that it costs a first request nothing and cannot race.
-        if not (key and (earlier := enqueuing.requested(lab.db, kind, user, key))):
+    except Refusal:
+        # A repeat may be refused for another reason first, such as the room that the first took.
+        if not (key and (earlier := repeats.requested(lab.db, kind, user, key))):
             raise
         if earlier[1] != digest:
             raise BadInput("Idempotency-Key", "was used for another spec. Use a new key.") from None

@@ -14,7 +14,7 @@ from hebblab.errors import Conflict, NotFound
 from hebblab.experiments import catalogue
 from hebblab.experiments.conducting import conducted, first_specs
 from hebblab.experiments.definition import Experiment, Files, Given, Options, Sheet, Spec, Study
-from hebblab.store import analyses, datasets, enqueuing, groups, offshoots, studies, tables
+from hebblab.store import analyses, datasets, groups, offshoots, repeats, studies, tables
 from hebblab.store.analyses import Result
 from hebblab.store.checking import Checker
 from hebblab.store.filters import Filters
@@ -69,7 +69,7 @@ def _stage(order: Order, numbers: Iterator[int], specs: list[Spec]) -> list[Stud
 def _queued(order: Order, key: str, spec: Spec) -> str:
     """The key finds a study that a worker made just before it died."""
     db, user, group = order.reader.db, order.reader.user, order.request["group"]
-    if earlier := enqueuing.requested(db, tables.Study, user, key):
+    if earlier := repeats.requested(db, tables.Study, user, key):
         return earlier[0]
     checker = Checker(db, order.reader.registry, user, order.limits)
     checked = checker.study(StudySpec.model_validate(spec))

@@ -14,6 +14,7 @@ from hebblab.store import access, blobs, fairness, queue, quotas
 from hebblab.store.database import Database, now
 from hebblab.store.needs import hold
 from hebblab.store.paging import Page, Paging, page
+from hebblab.store.repeats import refuse_repeat
 from hebblab.store.tables import UNFINISHED, Analysis, Awaited, Job, Run, Study, User, new_id
 from hebblab.validation import Name
 
@@ -69,6 +70,7 @@ def create(db: Database, owner: User, limits: Limits, asked: Asked, fields: dict
     theirs = Analysis.owner_id == owner.id, Analysis.status.in_(UNFINISHED)
     db.require_room(size)
     with db.write() as session:
+        refuse_repeat(db, session, Analysis, owner, fields)
         hold(session, Run, [asked.run_id] if asked.run_id else [])
         hold(session, Study, [asked.study_id] if asked.study_id else [])
         quotas.take_bytes(session, owner.id, size, limits, "body")

@@ -11,7 +11,8 @@ from hebblab.settings import Limits
 from hebblab.store import needs, quotas
 from hebblab.store.database import Database
 from hebblab.store.filters import searchable
-from hebblab.store.tables import Analysis, Dataset, Job, Need, Run, Spec, Study, User, new_id
+from hebblab.store.repeats import refuse_repeat
+from hebblab.store.tables import Dataset, Job, Need, Run, Spec, User, new_id
 from hebblab.training.plan import Plan
 
 
@@ -57,6 +58,7 @@ def create(
     row: dict[str, Any] = row_for(spec) | fields | {"id": new_id(), "owner_id": owner.id}
     db.require_room(row["stored_bytes"])
     with db.write() as session:
+        refuse_repeat(db, session, Run, owner, fields)
         needed.hold(session)
         add(session, owner, limits, [row], [spec_row(spec, plan.stated())])
         queue(session, needed, Run.id == row["id"], priority=0)
@@ -87,13 +89,3 @@ def queue(session: Session, needed: Needed, *which: ColumnElement[bool], priorit
     for one in (*needed.datasets, *needed.parents):
         jobs = select(Job.id, literal(one)).join_from(Job, Run).where(*which)
         execute(insert(Need).from_select(["job_id", "needed_id"], jobs))
-
-
-def requested(
-    db: Database, kind: type[Run | Study | Analysis], owner: User, key: str
-) -> tuple[str, str | None] | None:
-    """The id and request hash of what the owner submitted with this idempotency key."""
-    with db.read() as session:
-        theirs = select(kind.id, kind.request_hash).filter_by(owner_id=owner.id, request_key=key)
-        row = session.execute(theirs).first()
-    return (row.id, row.request_hash) if row else None

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from hebblab import strict_json
 from hebblab.errors import Conflict, NotFound, TooLarge
 from hebblab.settings import MB, Limits
-from hebblab.store import access, analyses, enqueuing, needs, queue, quotas, runs
+from hebblab.store import access, analyses, enqueuing, needs, queue, quotas, repeats, runs
 from hebblab.store.database import Database
 from hebblab.store.enqueuing import Needed
 from hebblab.store.paging import Page, Paging, page
@@ -44,6 +44,7 @@ def create(
     labels = checked.design.spec.model_dump(include={"name", "tags", "notes"})
     study = Study(id=new_id(), owner_id=owner.id, stored_bytes=0, **labels, **fields)
     with db.write() as session:
+        repeats.refuse_repeat(db, session, Study, owner, fields)
         _fill(db, session, study, owner, limits, checked)
     return study.id
 

@@ -36,10 +36,10 @@ def list_worlds(paging: Paging) -> Response:
     return jsonify(WorldList(items=items, next=names.next))
 
 
-@routes.get("/worlds/<name>")
+@routes.get("/worlds/<world>")
 @routes.output(WorldView)
-def get_world(name: str) -> Response:
+def get_world(world: str) -> Response:
     """Describe a world."""
-    if name not in (worlds := lab().registry.worlds):
-        raise NotFound(f"No world is called {name[:200]!r}. {choices(name, worlds)}")
-    return jsonify(WorldView(**worlds[name].described()))
+    if world not in (worlds := lab().registry.worlds):
+        raise NotFound(f"No world is called {world[:200]!r}. {choices(world, worlds)}")
+    return jsonify(WorldView(**worlds[world].described()))

@@ -101,7 +101,7 @@ OTHER_ROUTES = {
     "GET /rules": (ANYONE, None),
     "GET /rules/{name}": (ANYONE, None),
     "GET /worlds": (ANYONE, None),
-    "GET /worlds/{name}": (ANYONE, None),
+    "GET /worlds/{world}": (ANYONE, None),
     "GET /probes": (ANYONE, None),
     "GET /analyses": (ANYONE, None),
     "GET /experiments": (ANYONE, None),
@@ -277,6 +277,7 @@ def test_who_may_do_what_with_a_dataset(cast, state):
 def test_who_may_do_what_with_people_and_groups(lab, cast):
     ids = {
         "name": "mlp",
+        "world": "pole",
         "experiment": "letters",
         "file": "marks.csv",
         "token_id": cast.owner.create_token("spare")["id"],

@@ -11,7 +11,7 @@ import pytest
 from sqlalchemy import func, select, update
 
 from hebblab.settings import Limits
-from hebblab.store import blobs, enqueuing, fairness, metrics, people, queue, runs
+from hebblab.store import blobs, enqueuing, fairness, metrics, people, queue, repeats, runs
 from hebblab.store.lease import Lease, Lost
 from hebblab.store.tables import Chunk, Job, Piece, Run, User
 
@@ -175,6 +175,18 @@ def test_last_words_that_come_after_the_sweep_still_explain_the_failure(db, ann)
     queue.crashed(db, claim.job_id, claim.attempt, run_id, crash)
     run = runs.get(db, ann, run_id)
     assert (run.error, run.traceback) == ("It hung. That happened 3 times in a row.", "line 7")
+
+
+def test_a_repeat_does_not_wait_for_the_worker_that_is_storing_the_first(db, ann):
+    plan = SimpleNamespace(resolved=lambda: {"rule": "mlp", "seed": 0, "data": {}}, stated=list)
+    request = db, ann, Limits(), plan, OUTLINE | {"request_key": "k"}, enqueuing.Needed()
+    enqueuing.create(*request)
+    with ThreadPoolExecutor() as thread, db.write() as session:
+        session.execute(update(Run).values(status="succeeded"))
+        repeat = thread.submit(enqueuing.create, *request)
+        if not db.file:  # SQLite has one writer at a time
+            assert isinstance(repeat.exception(8), repeats.Repeated)
+    assert isinstance(repeat.exception(), repeats.Repeated)
 
 
 def test_a_cancelled_run_whose_worker_is_dead_still_ends(db, ann):
