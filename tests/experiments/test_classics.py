@@ -102,6 +102,14 @@ def test_sonar_replicates_but_for_the_row_without_hidden_units(shared):
     assert failing(report) == ["test accuracy with 0 hidden units"]
 
 
+@pytest.mark.parametrize(("tail", "holds"), [([1, 2, 3, 4], True), ([1, 1, 1, 1], False)])
+def test_a_series_of_few_whole_numbers_is_forecast_as_amounts(tail, holds):
+    series = {"count": [1, 2, 3, 4] * 20 + tail * 10}
+    linear, _ = hebblab.experiment("forecast", {"series": series}, seeds=1).checks
+    # Nothing beats repeating a value that no longer changes, and there is no share to give.
+    assert (linear.holds, linear.observed != "no value") == (holds, holds)
+
+
 def test_half_of_the_sonar_data_is_not_held_against_figures_for_the_whole(shared):
     with pytest.raises(BadInput, match=r"^files\.train: .*104 rows.*`train` and `test`"):
         hebblab.experiment("sonar", {"train": shared / "data/sonar/sonar-train.csv"})

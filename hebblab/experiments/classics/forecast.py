@@ -74,7 +74,7 @@ def conduct(options: Forecast, files: Files) -> Course:
         claim(
             f"{name}: squared error, as a share of the last value's",
             "under 100%",
-            f"{own.mean():.1%}",
+            f"{own.mean():.1%}" if np.isfinite(own.mean()) else "no value",
             own.mean() < 1,
             "textbook",
         )
@@ -126,7 +126,7 @@ def _chosen(given: Given, options: Forecast) -> Spec:
         fault = f"{target!r} has under three different values."
         raise BadInput("options.column", f"{fault} Choose a column of amounts.")
     dates = next((c.name for c in columns if c.type == "date"), True)
-    return {"dataset": given.name, "target": target, "time": dates}
+    return {"dataset": given.name, "target": target, "time": dates, "task": "regression"}
 
 
 def _later(run: LocalRun) -> tuple[NDArray[np.float64], ...]:
@@ -141,4 +141,6 @@ def _later(run: LocalRun) -> tuple[NDArray[np.float64], ...]:
 
 def _share(run: LocalRun) -> float:
     true, last, forecast = _later(run)
+    if not np.ptp(true):  # the last value then has no error but rounding
+        return np.nan
     return float(((forecast - true) ** 2).mean() / ((last - true) ** 2).mean())
