@@ -60,3 +60,14 @@ def probes_of(reader: Reader, run_id: str) -> list[dict[str, Any]]:
 
 def exported(reader: Reader, analysis_id: str, file: str, theme: drawing.Theme) -> bytes:
     return Report(strict_json.loads(analyses.stored(reader.db, analysis_id))).exported(file, theme)
+
+
+def abridged(reader: Reader, analysis_id: str, most_rows: int, most_columns: int) -> dict[str, Any]:
+    """A report in which each table is its first corner, under a heading, and its whole size."""
+    report = Report(strict_json.loads(analyses.stored(reader.db, analysis_id)))
+    for name, rows in report["tables"].items():
+        columns = list(dict.fromkeys(column for row in rows[:most_rows] for column in row))
+        shown = columns[:most_columns]
+        corner = [shown, *([*map(row.get, shown)] for row in rows[:most_rows])]
+        report["tables"][name] = corner, len(rows), len(columns)
+    return report

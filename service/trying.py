@@ -75,7 +75,8 @@ def _pad(scene: RunScene) -> Pad:
     encoding, kind = scene.encoding, _kind(scene)
     source, names = encoding.source, scene.inputs.names
     if kind in ("word", "symbols", "steps"):
-        first = str(getattr(encoding.features[0], "labels", [""])[0]) * (kind == "symbols")
+        symbols = map(str, getattr(encoding.features[0], "labels", ()))
+        first = next((one for one in symbols if one.split() == [one]), "") * (kind == "symbols")
         generates = encoding.symbolic or (kind == "steps" and source.features == source.targets)
         text = " ".join("0" * len(encoding.features)) if kind == "steps" else first
         return Pad(kind, text, generates=generates and kind != "word")

@@ -37,6 +37,7 @@ EXAMPLES = {
 }
 _FORM_BYTES = 4 * MB
 _LONGEST_IN_ADDRESS, _LONGEST_SCRIPT = 1500, 10_000
+_MOST_OTHERS = 100
 _NOT_SETTINGS = ("csrf_token", "nonce", "source", "shown_rule", "shown_source")
 
 
@@ -61,6 +62,9 @@ class Form:
         # A setting that has no field is given one, so that a slip in an address is not dropped.
         known = {one.name for one in self.fields}
         self.others = [Field(n, label=n) for n, text in typed.items() if text and n not in known]
+        if len(self.others) > _MOST_OTHERS or any(len(one.name) > 200 for one in self.others):
+            most = f"Give at most {_MOST_OTHERS}, with names of up to 200 characters."
+            raise TooLarge("settings", f"there is no room for these unknown ones. {most}")
         self.fields += self.others
 
     def _promoted(self, fields: Folded) -> Folded:

@@ -6,14 +6,12 @@ from typing import Any
 from flask import flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from hebblab import strict_json
 from hebblab.errors import NotFound, Refusal
 from hebblab.probes.catalogue import PROBES
-from hebblab.reports import Table
 from hebblab.store import analyses, datasets
 from hebblab.store.tables import UNFINISHED, Analysis
 
-from .. import live, probing
+from .. import errands, live, probing
 from ..auth import me
 from ..following import analysis_view
 from ..lab import lab
@@ -87,26 +85,22 @@ def report(analysis_id: str) -> str:
     if view.status in UNFINISHED:
         live.follow(view.status, view.progress, view.waiting_for)
     elif view.status == "succeeded":
-        found = strict_json.loads(analyses.result(lab().db, analysis).content)
+        found = errands.send(lab(), me(), errands.abridged, analysis.id, _MOST_ROWS, _MOST_COLUMNS)
     return render_template(
         "probe.html",
         probe=view,
         heading=PROBES[view.name].title,
         report=found,
-        tables={name: (_cut(rows), len(rows)) for name, rows in found.get("tables", {}).items()},
+        tables={n: (_worded(rows), *size) for n, (rows, *size) in found.get("tables", {}).items()},
         **keeping.framed(about["kind"], keeping.found(**about)),
     )
 
 
-def _cut(rows: Table) -> list[list[str]]:
-    """A heading, and the first rows and columns as text."""
-    shown = rows[:_MOST_ROWS]
-    columns = list(dict.fromkeys(column for row in shown for column in row))[:_MOST_COLUMNS]
-
+def _worded(rows: list[list[Any]]) -> list[list[str]]:
     def cell(value: Any) -> str:
         return wording.number(value) if isinstance(value, float) else wording.setting(value)
 
-    return [columns, *([cell(row.get(column)) for column in columns] for row in shown)]
+    return [rows[0], *([*map(cell, row)] for row in rows[1:])]
 
 
 @pages.post("/probes/<analysis_id>/delete")

@@ -236,3 +236,27 @@ def test_what_is_typed_to_try_is_what_the_api_is_asked(me, visitor):
     answer = visitor.send_form(form, "form", text="1 2", generate="4")
     assert texts(answer, ".answer") == ["3"]
     assert "3 1 2 3" in answer.text
+
+
+@embedded
+def test_the_form_for_a_run_takes_only_so_many_unknown_settings(visitor):
+    for unknown in {"a." * 1500 + "a": 1}, {f"k{n}": 1 for n in range(101)}:
+        assert visitor.get("/runs/new", params=unknown).status_code == 413
+
+
+@embedded
+def test_a_probes_page_says_when_it_shows_only_a_corner_of_a_table(me, visitor):
+    run = me.train(
+        {"rule": "mlp", "params": {"hidden": [40]}, "data": {"dataset": "xor"}, "epochs": 1}
+    )
+    probe = run.submit_probe("hidden")
+    first = probe.report().table()[0]
+    page = visitor.page(f"/probes/{probe.id}")
+    assert "first of 4 rows and 43 columns" in page.text
+    assert texts(page, "tbody tr:first-child > *")[3] == f"{first['unit 0']:.4g}".replace("-", "−")
+
+
+@embedded
+def test_the_symbol_that_is_offered_to_try_can_be_typed(me, visitor):
+    run = me.train({"rule": "elman", "data": {"sequences": [["a b", "c", "a b"]]}, "epochs": 1})
+    assert visitor.page(f"/runs/{run.id}/insides").select_one("#text")["value"] == "c"
