@@ -36,6 +36,10 @@ _THEMES = {
 }
 
 
+WHOLE_TICKS = {"format": ",d", "tickMinStep": 1, "labelExpr": "datum.value % 1 ? '' : datum.label"}
+"""For an axis of epochs or counts. On a short one, Vega would also label the halves."""
+
+
 def config(theme: Theme = "light") -> dict[str, Any]:
     """Every colour of a figure is here, so that a page changes its theme by swapping this."""
     if theme not in _THEMES:

@@ -39,7 +39,7 @@ def lines(
     if percent:
         channels["y"]["axis"]["format"] = "%"
     if all((x % 1 == 0).all() for x in xs):
-        channels["x"]["axis"]["tickMinStep"] = 1
+        channels["x"]["axis"] |= drawing.WHOLE_TICKS
     if len(series) > 1:
         channels["color"] = charts.colours("series", None, series)
     chart = {

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hebblab.drawing import COLOURS
+from hebblab.drawing import COLOURS, WHOLE_TICKS
 from hebblab.figures.learning import value_axis
 from hebblab.plugin import Chart, charts
 
@@ -43,7 +43,7 @@ def _panel(lines: list[Line], title: str, colour: Chart, height: int) -> Chart:
         for line in lines
     ]
     x = charts.axis("epoch", "epoch")
-    x["axis"] |= {"format": ",d", "tickMinStep": 1}
+    x["axis"] |= WHOLE_TICKS
     x["scale"]["nice"], few = False, len(lines) <= 8
     dots = min(len(line.epoch) for line in lines) == 1
     return {

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from hebblab.drawing import figure
+from hebblab.drawing import WHOLE_TICKS, figure
 from hebblab.errors import BadInput
 from hebblab.studies.conditions import is_loss
 
@@ -63,7 +63,7 @@ def curves_figure(curves: Mapping[str, Any]) -> dict[str, Any]:
         "width": 520,
         "height": 320 if len(losses) < 2 else 200,
         "encoding": {
-            "x": {"field": "epoch", "type": "quantitative", "axis": {"tickMinStep": 1}},
+            "x": {"field": "epoch", "type": "quantitative", "axis": WHOLE_TICKS},
             "color": {"field": "condition", "title": None, "scale": {"domain": labels}},
         },
         "layer": [

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -14,6 +15,9 @@ from hebblab.studies.records import brief
 
 # It makes no links, pictures or HTML, and leaves the stars and underscores of equations alone.
 _MARKDOWN = MarkdownIt("zero").enable(["backticks", "code", "list"])
+
+
+_QUOTED_OR_CODE = re.compile(r"""((?<!\w)'[^']*'|(?<!\w)"[^"]*"|`[^`]+`)""")
 
 
 def prose(text: str) -> Markup:
@@ -31,7 +35,12 @@ def opening(text: str) -> tuple[str, str]:
 
 
 def inline(text: str) -> Markup:
-    return Markup(_MARKDOWN.renderInline(str(text)))
+    """A message with its `code`. What it quotes is a user's, and keeps any backticks."""
+    parts = _QUOTED_OR_CODE.split(str(text))
+    return Markup().join(
+        Markup("<code>{}</code>").format(part[1:-1]) if at % 2 and part[0] == "`" else part
+        for at, part in enumerate(parts)
+    )
 
 
 def sentence(text: str) -> Markup:
