@@ -35,7 +35,7 @@ def start(p: FirstWeightsParams, bias: bool, data: Patterns, rng: np.random.Gene
 
 
 def nets(state: State, inputs: Floats) -> Floats:
-    """W x + b for each pattern, summed exactly as in training."""
+    """W x + b for each pattern, summed exactly as the perceptron sums it in training."""
     layer = Layer(algebra.padded(state["W"]), algebra.padded(state["b"]))
     result = np.empty((len(inputs), len(layer.W)), np.float32)
     _nets(layer, algebra.read_only(inputs), result)

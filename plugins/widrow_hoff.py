@@ -184,13 +184,14 @@ def _train(
     dW, db = sums if waiting else layer
     for epoch in range(len(losses)):
         step = descent.begin_epoch(course, epoch, order)
+        if len(W) == 1 and not waiting:
+            losses[epoch] = _lone_unit(layer, inputs, targets, order, step, course.bias, normalized)
+            continue
         loss, gathered = 0.0, 0
         for position in range(len(order)):
             algebra.prefetch(inputs, targets, order, position)
-            x, rate = inputs[order[position]], np.float32(step.rate)
-            if normalized:
-                square = np.float64(algebra.dot(x, x)) + course.bias
-                rate = np.float32(step.rate / np.maximum(square, _SMALLEST_SQUARE))
+            x = inputs[order[position]]
+            rate = _rate(step, x, course.bias, normalized)
             for j in range(len(W)):
                 error = (targets[order[position], j] - b[j]) - algebra.dot(W[j], x)
                 loss += np.float64(error) ** 2
@@ -203,6 +204,46 @@ def _train(
                 _change(b, last.b, algebra.Step(1.0, 0.0, step.momentum), db, gathered)
                 gathered = 0
         losses[epoch] = loss / (2 * len(order))
+
+
+@primitive(inline=True)
+def _lone_unit(
+    layer: Layer,
+    inputs: Floats,
+    targets: Floats,
+    order: algebra.Places,
+    step: algebra.Step,
+    bias: bool,
+    normalized: bool,
+) -> float:
+    """An epoch of plain steps, in which the next pattern z need not wait for the new weights.
+
+    After the step w + c x, its net input is w · z + c (x · z).
+    """
+    w, b, loss = layer.W[0], layer.b[0], 0.0
+    x = inputs[order[0]]
+    net = algebra.dot(w, x)
+    for position in range(len(order)):
+        algebra.prefetch(inputs, targets, order, position)
+        following = inputs[order[min(position + 1, len(order) - 1)]]
+        error = (targets[order[position], 0] - b) - net
+        loss += np.float64(error) ** 2
+        change = _rate(step, x, bias, normalized) * error
+        net = algebra.dot(w, following) + change * algebra.dot(x, following)
+        algebra.add_scaled(w, change, x)
+        x = following
+        if bias:
+            b += change
+    layer.b[0] = b
+    return loss / (2 * len(order))
+
+
+@primitive(inline=True)
+def _rate(step: algebra.Step, x: Floats, bias: bool, normalized: bool) -> np.float32:
+    if not normalized:
+        return np.float32(step.rate)
+    square = np.float64(algebra.dot(x, x)) + bias
+    return np.float32(step.rate / np.maximum(square, _SMALLEST_SQUARE))
 
 
 @primitive(inline=True)

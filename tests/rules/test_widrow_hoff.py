@@ -60,9 +60,9 @@ def test_it_agrees_with_scikit_learn(decay):
 
 
 @pytest.mark.parametrize("normalized", [False, True])
-@pytest.mark.parametrize("batch", [1, 7, 30])
-def test_batches_schedules_and_normalising_follow_the_rule_as_written(batch, normalized):
-    data = patterns(30, 19, 3)
+@pytest.mark.parametrize(("batch", "outputs"), [(1, 1), (1, 3), (7, 3), (30, 3)])
+def test_batches_schedules_and_normalising_follow_the_rule_as_written(batch, outputs, normalized):
+    data = patterns(30, 19, outputs)
     params = {"batch_size": batch, "normalized": normalized, "schedule": "linear", "decay_to": 0.5}
     rule, state, weights = started(WidrowHoff, VALUES, data, learning_rate=0.04, **params)
     losses, (W, b) = learning.train(rule, state, data, 3), weights.values()
