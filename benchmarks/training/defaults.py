@@ -74,6 +74,7 @@ def best_ms(*actions, rounds=3):
 def main():
     warnings.simplefilter("ignore")
     print("| Run | hebblab, ms | Peer, ms | Ratio | With validation, ms | Peer, ms | Ratio |")
+    print("|---" + "|--:" * 6 + "|")
     for rule, params, load, epochs, peer in CASES:
         X, y = load(return_X_y=True)
         task = {"som": {}, "widrow_hoff": {"task": "regression"}}.get(
