@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 
 import psutil
-from sqlalchemy import event
+from sqlalchemy import event, text
 
 from hebblab.settings import Limits
 from hebblab.store import people, queue
@@ -53,8 +53,13 @@ def cost_to_postgresql():
         share = (postgresql_seconds(lab) - before) / 10 / HELD
         report("PostgreSQL", "share of a core for each run in progress", f"{share:.2%}")
 
+        db = Database(lab.database_url)
+        with db.read() as session:
+            count = session.scalar(text("SELECT sum(numbackends) - 1 FROM pg_stat_database"))
+        report("PostgreSQL", f"connections with {HELD} runs in progress", count)
+
         lab.kill(lab.worker)
-        held = lock_seconds(Database(lab.database_url))
+        held = lock_seconds(db)
         report("PostgreSQL", "time for which a claim keeps others out", f"{1000 * held:.2f} ms")
 
 

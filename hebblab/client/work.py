@@ -17,7 +17,10 @@ class Queued:
 
     def __init__(self, connection: Connection, fields: dict[str, Any]) -> None:
         self._connection, self.fields = connection, fields
-        self._path = path_of(self.route, fields["id"])
+
+    @property
+    def _path(self) -> str:
+        return path_of(self.route, self.fields["id"])
 
     def __getattr__(self, name: str) -> Any:
         try:
