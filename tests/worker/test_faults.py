@@ -23,12 +23,18 @@ def signal_pool(lab, number):
     return processes
 
 
+def replace_pool(lab):
+    """Kill every process, and wait for as many new ones, so that the next blow is not late."""
+    killed = signal_pool(lab, signal.SIGKILL)
+    until(lambda: len(set(lab.pool_processes()) - set(killed)) == len(killed))
+
+
 def test_a_killed_process_costs_a_run_nothing(own_lab):
     lab = own_lab()
     lab.admin.train(scripted())
-    signal_pool(lab, signal.SIGKILL)  # while idle
-    before_its_first_heartbeat = running(lab.admin.submit(scripted(2, seconds=1)))
-    signal_pool(lab, signal.SIGKILL)
+    replace_pool(lab)  # while idle
+    before_its_first_heartbeat = running(lab.admin.submit(scripted(2, seconds=1.5)))
+    replace_pool(lab)
     assert_as_if_undisturbed(before_its_first_heartbeat)
 
     run = saved(lab.admin.submit(scripted(400, seconds=0.01)))
