@@ -1,9 +1,9 @@
-FROM python:3.13-slim AS build
+FROM python:3.15-slim AS build
 RUN python -m venv /opt/hebblab
 COPY . /source
 RUN /opt/hebblab/bin/pip install --no-cache-dir -c /source/constraints.txt /source
 
-FROM python:3.13-slim
+FROM python:3.15-slim
 COPY --from=build /opt/hebblab /opt/hebblab
 RUN useradd --create-home --uid 10001 hebblab \
     && install -d -o hebblab /home/hebblab/.cache /home/hebblab/plugins

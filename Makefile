@@ -30,8 +30,8 @@ lint: .venv/lint-installed
 	cd .venv/layout && ../bin/lint-imports --no-cache ../../pyproject.toml
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
-		{ echo "hebblab needs Python 3.11 or later. Try: make $(MAKECMDGOALS) PYTHON=python3.13"; exit 1; }
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15))' || \
+		{ echo "hebblab needs Python 3.15 or later. Try: make $(MAKECMDGOALS) PYTHON=python3.15"; exit 1; }
 	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
 
 .venv/lab-installed: pyproject.toml constraints.txt | $(BIN)/python
