@@ -6,6 +6,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
+lazy import vl_convert
+
 from hebblab import strict_json
 from hebblab.errors import BadInput, choices
 
@@ -123,8 +125,6 @@ def rendered(spec: Mapping[str, Any], kind: str) -> bytes:
     """The figure as a file of one of the `MEDIA_TYPES`. It loads nothing from outside."""
     if kind == "json":
         return strict_json.dumps(spec)
-    import vl_convert
-
     if still := spec.get("usermeta", {}).get("still"):  # it stands in for an animation
         spec = {key: spec[key] for key in ("$schema", "title", "config", "data")} | still
     text = strict_json.dumps(spec)

@@ -7,12 +7,9 @@ results at once. A result is JSON in which NumPy arrays may stand. Tuples come b
 import io
 import json
 from collections.abc import Callable, Sequence
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 _ARRAY = "$array"
 
@@ -25,13 +22,13 @@ def _page() -> dict[str, Any]:
 class Journal:
     """`pause` is called whenever the journal could be stored. It may raise, to stop the work."""
 
-    def __init__(self, pause: Callable[["Journal"], None] = lambda _: None) -> None:
+    def __init__(self, pause: Callable[[Journal], None] = lambda _: None) -> None:
         self.pause = pause
         self.changes = 0
         """How often something has been written down, since the journal was made or read."""
         self._first = self._page = _page()
 
-    def step(self, key: str, work: Callable[[], R]) -> R:
+    def step[R](self, key: str, work: Callable[[], R]) -> R:
         """The result of `work`, which may have steps of its own. It is done only once."""
         page = self._page
         if key not in page["done"]:
@@ -48,7 +45,7 @@ class Journal:
         result: R = page["done"][key]
         return result
 
-    def each(self, items: Sequence[T], work: Callable[[T], R]) -> list[R]:
+    def each[T, R](self, items: Sequence[T], work: Callable[[T], R]) -> list[R]:
         """A step for each item, keyed by its `repr`. These steps measure the work's progress."""
         results: list[R] = []
         for item in items:

@@ -5,12 +5,14 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+lazy from pydantic import ValidationError
+lazy from sqlalchemy.exc import ArgumentError
 
-if TYPE_CHECKING:
-    from hebblab.settings import Settings
+lazy from hebblab.settings import Settings
+lazy from hebblab.store.database import Unavailable, cause
 
 LOG_FORMAT = "%(asctime)s %(levelname)s %(name)s[%(process)d] %(message)s"
 
@@ -35,10 +37,6 @@ workers = click.option(
 @contextmanager
 def database_errors() -> Iterator[None]:
     """Report a database that cannot be used in a line, which holds no password."""
-    from sqlalchemy.exc import ArgumentError
-
-    from hebblab.store.database import Unavailable, cause
-
     try:
         yield
     except (*Unavailable, ArgumentError) as error:
@@ -46,12 +44,8 @@ def database_errors() -> Iterator[None]:
         raise click.ClickException(message) from None
 
 
-def configure(options: dict[str, Any]) -> "Settings":
+def configure(options: dict[str, Any]) -> Settings:
     """Put a command's options into the environment, where child processes find them too."""
-    from pydantic import ValidationError
-
-    from hebblab.settings import Settings
-
     os.environ |= {f"HEBBLAB_{k.upper()}": str(v) for k, v in options.items() if v is not None}
     # Runs are parallel, each on one thread. These are read when NumPy and Numba are imported.
     for library in ("OMP", "OPENBLAS", "MKL", "NUMBA"):

@@ -9,15 +9,13 @@ from functools import cache, partial
 from importlib.metadata import EntryPoint, entry_points
 from itertools import chain
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple
 
 from hebblab.data.cells import made
 from hebblab.data.dataset import Dataset
 from hebblab.errors import BadInput, choices
 from hebblab.kernels.sources import source_hash
 from hebblab.plugin import AnyRule, AnyWorld, Reader, vetting
-
-T = TypeVar("T")
 
 
 class Installed(NamedTuple):
@@ -89,7 +87,7 @@ class Registry:
     def world(self, name: str) -> InstalledWorld:
         return self._named("data.world", self.worlds, name)
 
-    def _named(self, field: str, known: dict[str, T], name: str) -> T:
+    def _named[T](self, field: str, known: dict[str, T], name: str) -> T:
         if name not in known:
             fault = f"no {field.removeprefix('data.')} is called {name!r}."
             raise BadInput(field, " ".join([fault, choices(name, known), *self.complaints]))
@@ -154,7 +152,7 @@ def _code_hash(own: type) -> str:
     return hashlib.sha256("".join(map(source_hash, files)).encode()).hexdigest()
 
 
-def _claim(known: dict[str, T], kind: str, name: str, value: T) -> None:
+def _claim[T](known: dict[str, T], kind: str, name: str, value: T) -> None:
     if name in known:
         raise vetting.Unfit(f"there is already a {kind} called {name!r}")
     known[name] = value

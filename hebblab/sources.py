@@ -6,12 +6,12 @@ import re
 import zipfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
+
+lazy import numpy as np
+lazy import polars as pl
 
 from hebblab.errors import BadInput, TooLarge
-
-if TYPE_CHECKING:
-    import polars as pl
 
 MOST_FOLDER_BYTES = 10**9
 DATASET_FIELDS = ("dataset", "test", "validation", "monitor")
@@ -39,8 +39,6 @@ def opened(data: Any, targets: Any = None) -> tuple[str, IO[bytes]]:
         frame.write_parquet(file, compression="lz4")
         name = "frame.parquet"
     else:
-        import numpy as np
-
         if targets is None:
             np.save(file, _array(data, "data"), allow_pickle=False)
             name = "array.npy"
@@ -71,8 +69,6 @@ def _zipped(folder: Path) -> tuple[str, IO[bytes]]:
 def as_rows(inputs: Any) -> Any:
     """Inputs as JSON has them: a frame's rows by column name, and null in place of NaN."""
     if _is_frame(inputs):
-        import polars as pl
-
         frame = _frame(inputs).with_columns(pl.selectors.temporal().cast(pl.String))
         inputs = frame.to_dicts()
     return _without_nan(inputs)
@@ -105,8 +101,6 @@ def _by_name(targets: Any) -> dict[str, Any]:
 
 def _array(data: Any, field: str) -> Any:
     """Objects become strings, from which the lab reads numbers again: it takes no pickles."""
-    import numpy as np
-
     data = data.toarray() if hasattr(data, "toarray") else data
     try:
         array = np.asanyarray(data)
@@ -127,10 +121,8 @@ def _text(cell: Any) -> str | None:
     return None if absent else str(cell)
 
 
-def _frame(data: Any) -> "pl.DataFrame":
+def _frame(data: Any) -> pl.DataFrame:
     """Column by column, because polars needs PyArrow to take a whole pandas frame."""
-    import polars as pl
-
     if isinstance(data, pl.DataFrame):
         return data
     if hasattr(data, "reset_index") and (any(data.index.names) or data.index.dtype.kind == "M"):

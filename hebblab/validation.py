@@ -4,7 +4,7 @@ import operator
 import reprlib
 from collections.abc import Callable, Sequence
 from types import NoneType, UnionType
-from typing import Annotated, Any, Self, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Self, Union, get_args, get_origin
 
 from pydantic import (
     AfterValidator,
@@ -17,8 +17,6 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from hebblab.errors import BadInput, choices
-
-M = TypeVar("M", bound=BaseModel)
 
 
 def _one_line(text: str) -> str:
@@ -51,7 +49,7 @@ class Input(BaseModel):
         return parse(cls, obj)
 
 
-def parse(model: type[M], value: Any, prefix: str = "") -> M:
+def parse[M: BaseModel](model: type[M], value: Any, prefix: str = "") -> M:
     """Validate `value`, which is the field `prefix` of a request."""
     try:
         parsed: M = model.__pydantic_validator__.validate_python(value)

@@ -46,4 +46,4 @@ def aligned(array: Any, digits: int, gap: str = " ") -> list[str]:
         return ["none"]
     cells = [[f"{number:.12g}" for number in row.flat] for row in numbers]
     widths = [max(2, *map(len, column)) for column in zip(*cells, strict=True)]
-    return [gap.join(map(str.rjust, row, widths)) for row in cells]
+    return [gap.join(map(str.rjust, row, widths, strict=True)) for row in cells]

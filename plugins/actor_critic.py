@@ -146,7 +146,7 @@ class ActorCritic(Rule[ActorCriticParams, AnyWorld]):
         return {"train_loss": -earned, "steps": step}
 
     def step(self, state: State, carried: Floats | None, row: Floats) -> tuple[Floats, Floats]:
-        parts = [*map(bisect_right, self.params.cuts or (), row.tolist())]
+        parts = [*map(bisect_right, self.params.cuts or (), row.tolist(), strict=False)]
         action = _chosen(state["W"], self._box(row), np.zeros(len(state["W"])))
         return np.array(parts, np.float32), action
 

@@ -85,7 +85,7 @@ class Art1(Resonance[Art1Params]):
         found = self.search(state, data.inputs)
         return found.clusters(data.inputs, state["W_down"], self.params.reject)
 
-    def _network(self, state: State, room: int) -> "Network":
+    def _network(self, state: State, room: int) -> Network:
         units, inputs = state["W_up"].shape
         up, down = np.zeros((2, room, inputs), np.float32)
         up[:units], down[:units] = state["W_up"], state["W_down"]

@@ -5,7 +5,7 @@ its box. Then |I ∧ w| = |w| − e, and the choice value is 1 − (α + e) / (�
 value itself, that last ratio tells nested boxes apart in float32.
 """
 
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -64,10 +64,7 @@ class Teacher(NamedTuple):
     errors: NDArray[np.float64]
 
 
-P = TypeVar("P", bound=BoxParams)
-
-
-class FuzzyResonance(Resonance[P]):
+class FuzzyResonance[P: BoxParams](Resonance[P]):
     """Row j of `W` holds the lower corner of unit j's box, and then 1 − its upper corner."""
 
     @property

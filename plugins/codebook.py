@@ -1,14 +1,12 @@
 """What the rules that learn a prototype for each unit have in common."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hebblab.plugin import Floats, Params, Patterns, Prediction, Rule, State, prototypes
-
-P = TypeVar("P", bound=Params)
 
 MOST_UNITS = 20_000
 
@@ -34,7 +32,7 @@ def k_means(inputs: Floats, W: Floats, steps: int) -> Floats:
     return W
 
 
-class Codebook(Rule[P, Patterns]):
+class Codebook[P: Params](Rule[P, Patterns]):
     """Row j of `W` is unit j's prototype. A unit's output is its distance from the pattern."""
 
     tasks = ("clustering",)

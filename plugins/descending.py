@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,13 +43,10 @@ class AdaptingParams(descent.DescentParams):
     """Under a bold driver, momentum falls and rises with the rate, up to the value given."""
 
 
-P = TypeVar("P", bound=AdaptingParams)
-D = TypeVar("D", bound=Patterns | Sequences)
-
 _MAGNIFIED = 2.0**30
 
 
-class Descending(Rule[P, D]):
+class Descending[P: AdaptingParams, D: Patterns | Sequences](Rule[P, D]):
     """A subclass defines `descend`. With no option on, that is given many epochs at a time."""
 
     prunable = True

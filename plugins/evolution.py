@@ -226,7 +226,7 @@ class Evolution(Rule[EvolutionParams, Any]):
         return {"population": Figure("The last generation", draw)}
 
     def _population(self, state: State) -> Chart:
-        rows, columns = map(charts.spaced, state["population"].shape, _SHOWN)
+        rows, columns = map(charts.spaced, state["population"].shape, _SHOWN, strict=True)
         genes, scale = state["population"][rows][:, columns], self._bounds(state).scale[columns]
         apart = (genes - state["population"][0, columns]) / np.where(scale > 0, scale, 1)
         names = np.repeat([*self.weights], [state[name].size for name in self.weights])[columns]

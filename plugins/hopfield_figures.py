@@ -16,14 +16,14 @@ if TYPE_CHECKING:
 _CUES, _SWEEPS, _FRAMES, _LOOKS = 6, 20, 5, 20
 
 
-def figures(net: "Hopfield", scene: Scene) -> Mapping[str, Figure]:
+def figures(net: Hopfield, scene: Scene) -> Mapping[str, Figure]:
     return {
         "recall": Figure("From cue to recall", partial(_frames, net, scene), rows=True),
         "energy": Figure("Energy during recall", partial(_energy, net, scene), rows=True),
     }
 
 
-def _course(net: "Hopfield", scene: Scene) -> tuple[list[str], list[float], Floats]:
+def _course(net: Hopfield, scene: Scene) -> tuple[list[str], list[float], Floats]:
     """Names for the first patterns, times in sweeps, and the state of each one's cue at each."""
     rows, W, seed = scene.train, scene.state["W"], int(scene.state["seed"][0])
     cues = charts.corrupted(rows.data.inputs[:_CUES])
@@ -43,7 +43,7 @@ def _course(net: "Hopfield", scene: Scene) -> tuple[list[str], list[float], Floa
     return labels if len({*labels}) == len(names) else names, times, np.stack(states, axis=1)
 
 
-def _frames(net: "Hopfield", scene: Scene) -> Chart:
+def _frames(net: Hopfield, scene: Scene) -> Chart:
     names, times, courses = _course(net, scene)
     images, captions, count = [], [], min(_FRAMES, len(times))
     for name, stored, course in zip(names, scene.train.data.inputs, courses, strict=False):
@@ -59,7 +59,7 @@ def _frames(net: "Hopfield", scene: Scene) -> Chart:
     return charts.pictures(images, captions, note, columns=count + 1)
 
 
-def _energy(net: "Hopfield", scene: Scene) -> Chart:
+def _energy(net: Hopfield, scene: Scene) -> Chart:
     names, times, courses = _course(net, scene)
     energies = -0.5 * (courses @ scene.state["W"] * courses).sum(axis=2, dtype=np.float64)
     return {

@@ -100,7 +100,7 @@ class Lvq(Rule[LvqParams, Patterns]):
         for label, count in enumerate(np.bincount(classes)):
             # A run that continues another may lack a class.
             own = data.inputs[labels == label] if label in labels else data.inputs[:1]
-            blocks.append(codebook.k_means(own, prototypes.spread(own, count, rng), 5))
+            blocks.append(codebook.k_means(own, prototypes.spread(own, int(count), rng), 5))
         return {"W": np.vstack(blocks), "W_class": labelled.matrix(classes, outputs)}
 
     def train(self, state: State, data: Patterns, epochs: Epochs) -> Report:

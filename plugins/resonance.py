@@ -1,7 +1,7 @@
 """What the rules of adaptive resonance have in common: units that are recruited as needed."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,7 +67,7 @@ class Search(NamedTuple):
     """Learning the pattern would change a weight."""
 
     @classmethod
-    def blank(cls, patterns: int, units: int) -> "Search":
+    def blank(cls, patterns: int, units: int) -> Search:
         choices = np.empty((patterns, units), np.float32)
         return cls(choices, np.empty(patterns, np.int64), np.empty(patterns, np.bool_))
 
@@ -86,10 +86,7 @@ class Search(NamedTuple):
         return Prediction(self.choices, self.winners if reject else chosen, details)
 
 
-P = TypeVar("P", bound=ResonanceParams)
-
-
-class Resonance(Rule[P, Patterns]):
+class Resonance[P: ResonanceParams](Rule[P, Patterns]):
     """Starts with no units, and ends with the first epoch in which no weight changes."""
 
     growing = ("units",)

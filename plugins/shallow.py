@@ -4,8 +4,6 @@ In so small a network each step waits for the one before. So one pass over the h
 learns a pattern and presents the next, and the output layer never leaves the registers.
 """
 
-from typing import TypeAlias
-
 from hebblab.plugin import Floats, activations, algebra, kernel, primitive
 
 from . import descent, layered
@@ -13,7 +11,7 @@ from .backprop import Lesson
 from .layered import Activity, Network, layer, rows
 
 vectors = algebra.vectors
-Vector: TypeAlias = algebra.vectors.Vector
+type Vector = algebra.vectors.Vector
 LANES = vectors.LANES
 OUTPUTS = 4
 

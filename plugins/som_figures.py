@@ -20,7 +20,7 @@ _TILES = {
 }
 
 
-def figures(som: "Som", scene: Scene) -> Mapping[str, Figure]:
+def figures(som: Som, scene: Scene) -> Mapping[str, Figure]:
     found = {
         "prototypes": Figure("The map over the data", partial(_net, som, scene), rows=True),
         "u_matrix": Figure("U-matrix", partial(_u_matrix, som, scene)),
@@ -34,7 +34,7 @@ def figures(som: "Som", scene: Scene) -> Mapping[str, Figure]:
     return found
 
 
-def _neighbours(som: "Som") -> NDArray[np.intp]:
+def _neighbours(som: Som) -> NDArray[np.intp]:
     """Each pair of units that lie 1 apart."""
     units, cols = len(som.places), som.params.cols
     steps = sorted({1, cols - 1, cols, cols + 1} - {0})
@@ -44,18 +44,18 @@ def _neighbours(som: "Som") -> NDArray[np.intp]:
     return pairs.compress(np.isclose(apart, 1), axis=0)
 
 
-def _net(som: "Som", scene: Scene) -> Chart:
+def _net(som: Som, scene: Scene) -> Chart:
     W, note = scene.state["W"], "Lines join the prototypes of units that are neighbours on the map."
     return charts.scatter(scene, note, prototypes=W, lines=W[_neighbours(som)])
 
 
-def _images(som: "Som", scene: Scene) -> Chart:
+def _images(som: Som, scene: Scene) -> Chart:
     images = [charts.folded(w, scene.picture) for w in scene.inputs.unscaled(scene.state["W"])]
     captions, note = [f"unit {k}" for k in range(len(images))], "The units, in the map's rows."
     return charts.pictures(images, captions, note, columns=som.params.cols)
 
 
-def _map(som: "Som", colour: Chart, side: int = 440, **columns: Any) -> Chart:
+def _map(som: Som, colour: Chart, side: int = 440, **columns: Any) -> Chart:
     """A tile for each unit. Both axes have the same scale, and a column `text` is written in."""
     x, y = som.places.T
     half = 1 / np.sqrt(3) if som.params.topology == "hexagonal" else 0.5
@@ -91,7 +91,7 @@ def _heat(field: str, title: str | None, **legend: Any) -> Chart:
     return {"color": {"field": field, "type": "quantitative", "scale": scale, "legend": guide}}
 
 
-def _u_matrix(som: "Som", scene: Scene) -> Chart:
+def _u_matrix(som: Som, scene: Scene) -> Chart:
     W, pairs = scene.state["W"], _neighbours(som)
     gaps = np.repeat([np.linalg.norm(W[a] - W[b]) for a, b in pairs], 2)
     sums, counts = (np.bincount(pairs.ravel(), w, len(W)) for w in (gaps, None))
@@ -104,7 +104,7 @@ def _winners(scene: Scene) -> NDArray[Any]:
     return prototypes.nearest(scene.train.data.inputs, scene.state["W"])[0][:, 0]
 
 
-def _hits(som: "Som", scene: Scene) -> Chart:
+def _hits(som: Som, scene: Scene) -> Chart:
     winners = _winners(scene)
     hits = np.bincount(winners, minlength=len(som.places))
     note = "The training rows that each unit wins." + charts.sampled(
@@ -116,7 +116,7 @@ def _hits(som: "Som", scene: Scene) -> Chart:
     return {"description": note} | chart
 
 
-def _labels(som: "Som", scene: Scene) -> Chart:
+def _labels(som: Som, scene: Scene) -> Chart:
     winners, given = _winners(scene), np.array(scene.train.labels)
     labels = [""] * len(som.places)
     for unit in np.unique(winners):
@@ -134,7 +134,7 @@ def _labels(som: "Som", scene: Scene) -> Chart:
     return {"description": note + charts.sampled(len(winners), scene.train.total)} | chart
 
 
-def _components(som: "Som", scene: Scene) -> Chart:
+def _components(som: Som, scene: Scene) -> Chart:
     W, names = scene.state["W"], scene.inputs.names
     W = scene.inputs.unscaled(np.where(abs(W) < 1e-30, 0, W))  # or rounding would fill the scale
     count = min(len(names), _PLANES, _PLANE_CELLS // len(W))

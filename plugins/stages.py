@@ -38,12 +38,12 @@ class Stage(NamedTuple):
     pool: int
 
     @classmethod
-    def convolution(cls, below: Shape, filters: int, size: int, border: int, pool: int) -> "Stage":
+    def convolution(cls, below: Shape, filters: int, size: int, border: int, pool: int) -> Stage:
         rows, columns, channels = below
         return cls(rows + border, columns + border, channels, border, size, size, filters, pool)
 
     @classmethod
-    def dense(cls, below: Shape, units: int) -> "Stage":
+    def dense(cls, below: Shape, units: int) -> Stage:
         return cls(*below, 0, below[0], below[1], units, 1)
 
     @property

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _CELLS, _BANDS, _EPOCHS = 200, 12, 200
 
 
-def figures(rule: "WidrowHoff", scene: Scene) -> Mapping[str, Figure]:
+def figures(rule: WidrowHoff, scene: Scene) -> Mapping[str, Figure]:
     if scene.state["W"].shape not in ((1, 1), (1, 2)):
         return {}
     return {"error_surface": Figure("Error surface", partial(_surface, scene), rows=True)}
@@ -24,7 +24,7 @@ def _surface(scene: Scene) -> Chart:
     """Over the first two of the weights and the bias. A third stays at its last value."""
     data, history = scene.train.data, scene.history(_EPOCHS)
     path = np.array([[*s["W"][0], *s["b"]] for s in history.values() or [scene.state]], np.float64)
-    X = np.column_stack([data.inputs, np.ones(len(data))])
+    X = np.column_stack([data.inputs, np.ones(len(data))]).astype(np.float64)
     X, t = X[:, :2], data.targets[:, 0] - X[:, 2:] @ path[-1, 2:]
     path, best = path[:, :2], np.linalg.lstsq(X, t)[0]
     low, high = np.minimum(path.min(axis=0), best), np.maximum(path.max(axis=0), best)

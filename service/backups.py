@@ -13,7 +13,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, delete, exc, func, insert, select, text
 
-from hebblab import migrations
+import hebblab.migrations as migrations
 from hebblab.errors import BadInput, Conflict
 from hebblab.store.database import Database, cause
 from hebblab.store.tables import Process, Secret, Table, User

@@ -4,16 +4,21 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from hebblab import launching
 from hebblab.errors import BadInput, NotFound
+lazy import hebblab.migrations as migrations
+lazy from hebblab.settings import Settings
+lazy from hebblab.store import credentials, people
+lazy from hebblab.store.database import Database
 
-if TYPE_CHECKING:
-    from hebblab.settings import Settings
-    from hebblab.store.database import Database
+lazy from . import backups
+lazy from .doctor import examine
+lazy from .embedded import run
+lazy from .server import listening
 
 
 @click.command()
@@ -25,8 +30,6 @@ if TYPE_CHECKING:
 def serve(**options: Any) -> None:
     """Run a whole lab on this machine: database, API and worker."""
     settings = launching.configure(options)
-    from .embedded import run
-
     with launching.database_errors():
         run(settings)
 
@@ -39,22 +42,15 @@ def serve(**options: Any) -> None:
 def api(**options: Any) -> None:
     """Run the API alone."""
     settings = launching.configure(options)
-    from .server import listening
-
     with launching.database_errors(), listening(settings) as server:
         click.echo(f"hebblab's API is at {server.url}")
         server.run()
 
 
 @contextmanager
-def _opened(
-    options: dict[str, Any], current: bool = True
-) -> Iterator[tuple["Settings", "Database"]]:
+def _opened(options: dict[str, Any], current: bool = True) -> Iterator[tuple[Settings, Database]]:
     """The lab's settings and its database, whose schema must be `current`."""
     settings = launching.configure(options)
-    from hebblab import migrations
-    from hebblab.store.database import Database
-
     with launching.database_errors():
         db = Database(settings.database_url)
         if current:
@@ -66,8 +62,6 @@ def _opened(
 @launching.data_dir
 def migrate(**options: Any) -> None:
     """Make the database's schema, or bring it up to date."""
-    from hebblab import migrations
-
     with _opened(options, current=False) as (_, db):
         migrations.upgrade(db)
     click.echo("The schema is up to date.")
@@ -80,8 +74,6 @@ def migrate(**options: Any) -> None:
 def doctor(**options: Any) -> None:
     """Check each part of the lab on this machine, and name any that is broken."""
     settings = launching.configure(options)
-    from .doctor import examine
-
     healthy = True
     with launching.database_errors():
         for part, ok, detail in examine(settings):
@@ -96,8 +88,6 @@ def doctor(**options: Any) -> None:
 @launching.data_dir
 def backup(file: Path, **options: Any) -> None:
     """Copy the whole lab into one new file. The lab may be running."""
-    from . import backups
-
     with _opened(options) as (_, db):
         click.echo(f"Saved {_contents(backups.backup(db, file))} in {file}.")
 
@@ -107,8 +97,6 @@ def backup(file: Path, **options: Any) -> None:
 @launching.data_dir
 def restore(file: Path, **options: Any) -> None:
     """Fill a new lab, on either database, from a backup."""
-    from . import backups
-
     with _opened(options, current=False) as (_, db):
         click.echo(f"Restored {_contents(backups.restore(db, file))}.")
 
@@ -127,8 +115,6 @@ def admin() -> None:
 @launching.data_dir
 def create(name: str, **options: Any) -> None:
     """Make an admin, and print their token and a one-time link."""
-    from hebblab.store import credentials, people
-
     if not name.isprintable() or len(name) > 200:
         raise BadInput("NAME", "must be one line of at most 200 characters.")
     with _opened(options) as (settings, db):
@@ -141,8 +127,6 @@ def create(name: str, **options: Any) -> None:
 @launching.data_dir
 def reset(name: str, **options: Any) -> None:
     """Revoke anyone's password, sign-ins and tokens, and print a one-time link."""
-    from hebblab.store import credentials, people
-
     with _opened(options) as (settings, db):
         if not (user := people.named(db, name)):
             raise NotFound(f"Nobody is called {name!r}.")

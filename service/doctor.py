@@ -9,7 +9,8 @@ import httpx
 from sqlalchemy import make_url
 from sqlalchemy.exc import DatabaseError
 
-from hebblab import discovery, migrations
+import hebblab.migrations as migrations
+from hebblab import discovery
 from hebblab.broker.tickets import Tickets
 from hebblab.errors import Refusal, listing
 from hebblab.kernels.sources import cache_folder

@@ -10,16 +10,17 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from hebblab import discovery
 from hebblab.errors import Conflict
 from hebblab.settings import Settings
+lazy import hebblab.migrations as migrations
+lazy from hebblab.store import credentials, people
+lazy from hebblab.store.database import Database
 
-if TYPE_CHECKING:
-    from hebblab.store.database import Database
+lazy from .server import listening
 
 log = logging.getLogger(__name__)
 
@@ -32,16 +33,11 @@ def run(settings: Settings) -> None:
     for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, lambda *_: sys.exit())
     with _only_server(settings.data_dir), _worker() as migrated:
-        # These are slow to import, and the worker does the same meanwhile.
-        from hebblab import migrations
-        from hebblab.store.database import Database
-
+        # The lazy imports are slow, and happen here while the worker does the same.
         db, token_file = Database(settings.database_url), settings.token_file
         migrations.upgrade(db)
         migrated.set()
         key = _make_admin(db, token_file)
-        from .server import listening
-
         with (
             listening(settings) as server,
             discovery.announced(discovery.Server(server.url, str(token_file))),
@@ -64,10 +60,8 @@ def _only_server(data_dir: Path) -> Iterator[None]:
         yield
 
 
-def _make_admin(db: "Database", token_file: Path) -> str | None:
+def _make_admin(db: Database, token_file: Path) -> str | None:
     """See that the admin has a token in the file. Returns the key of a link, if they need one."""
-    from hebblab.store import credentials, people
-
     first_start = not people.any_admin(db)
     admin = people.create(db, "admin", admin=True) if first_start else people.named(db, "admin")
     if not (admin and admin.admin):

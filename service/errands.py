@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from hebblab import drawing, strict_json
 from hebblab.analyses.orders import Order
@@ -19,24 +19,22 @@ from hebblab.store.tables import User
 from .lab import Lab
 from .sandboxed import database
 
-T = TypeVar("T")
 
-
-def send(lab: Lab, user: User, errand: Callable[..., T], *arguments: Any) -> T:
+def send[T](lab: Lab, user: User, errand: Callable[..., T], *arguments: Any) -> T:
     """Call `errand(reader, *arguments)` in the pool, with a reader for this user."""
     where = lab.settings.database_url, lab.settings.plugins_dir
     found: T = lab.pool.call(user.id, _done, *where, user.id, errand, *arguments)
     return found
 
 
-def _done(
+def _done[T](
     url: str, plugins_dir: Path | None, user_id: str, errand: Callable[..., T], *arguments: Any
 ) -> T:
     db = database(url)
     return errand(Reader(db, installed(plugins_dir), people.with_id(db, user_id)), *arguments)
 
 
-def ordered(
+def ordered[T](
     reader: Reader, work: Callable[[Order], T], limits: Limits, request: Any, seconds: float
 ) -> T:
     return work(Order(reader, limits, request, seconds=seconds))

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, wait
 from contextlib import suppress
 from queue import LifoQueue
-from typing import Any, TypeVar
+from typing import Any
 
 import psutil
 
@@ -24,7 +24,6 @@ from . import sandboxed
 from .shares import Shares
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
 PROCESSES = 3
 WARM_SECONDS = 4
@@ -60,7 +59,7 @@ class Pool:
         timer.daemon = True
         timer.start()
 
-    def call(
+    def call[T](
         self, person: str, function: Callable[..., T], *arguments: Any, memory_bytes: int = 0
     ) -> T:
         """With `memory_bytes`, the process is ended if it grows past that."""
@@ -70,7 +69,7 @@ class Pool:
             with self._turns[person]:
                 return self._call(memory_bytes, function, *arguments)
 
-    def _call(self, memory_bytes: int, function: Callable[..., T], *arguments: Any) -> T:
+    def _call[T](self, memory_bytes: int, function: Callable[..., T], *arguments: Any) -> T:
         executor, began, who = self._idle.get(), time.monotonic(), self._who
         try:
             try:
@@ -119,7 +118,7 @@ def _tie_to_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _timed(seconds: float, who: str, function: Callable[..., T], *arguments: Any) -> T:
+def _timed[T](seconds: float, who: str, function: Callable[..., T], *arguments: Any) -> T:
     faulthandler.dump_traceback_later(seconds, exit=True)
     try:
         return function(*arguments)

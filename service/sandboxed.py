@@ -9,6 +9,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
+lazy import vl_convert
+
 from hebblab import strict_json
 from hebblab.data.reading import read
 from hebblab.kernels.sources import cache_folder
@@ -70,8 +72,6 @@ def vega_script() -> bytes:
     with suppress(OSError, EOFError, zlib.error):  # missing, or cut short
         if gzip.decompress(kept := file.read_bytes()):
             return kept
-    import vl_convert
-
     made = gzip.compress(vl_convert.javascript_bundle().encode(), mtime=0)  # type: ignore[call-arg]
     with suppress(OSError):
         file.write_bytes(made)

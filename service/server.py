@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from waitress.server import create_server
 
-from hebblab import migrations
+import hebblab.migrations as migrations
 from hebblab.errors import Conflict
 from hebblab.settings import LARGEST_REQUEST, Settings
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any
 
 from apiflask.fields import UploadFile
 from flask import request
@@ -18,8 +18,6 @@ from hebblab.validation import Input
 from .auth import me
 from .lab import lab
 from .sandboxed import Upload
-
-T = TypeVar("T")
 
 _BASE_BYTES, _TIMES_FILE = 1500 * MB, 10
 """The memory for reading a file: enough for the largest table, and more for a large file."""
@@ -56,7 +54,7 @@ def received(form: FileForm) -> Iterator[Upload]:
         yield upload
 
 
-def sandboxed(function: Callable[..., T], upload: Upload, *arguments: Any) -> T:
+def sandboxed[T](function: Callable[..., T], upload: Upload, *arguments: Any) -> T:
     here, memory = lab(), _BASE_BYTES + _TIMES_FILE * upload.file.stat().st_size
     return here.readers.call(
         me().id, function, here.settings.plugins_dir, upload, *arguments, memory_bytes=memory

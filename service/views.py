@@ -1,14 +1,13 @@
 """What the API answers with. Routes build these, and the OpenAPI document describes them."""
 
 from datetime import datetime
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
 from pydantic import AliasPath, BaseModel, ConfigDict, Field
 
 from hebblab.settings import Limits
 from hebblab.store.tables import Status
 
-T = TypeVar("T")
 Number = float | Literal["NaN", "Infinity", "-Infinity"]
 
 
@@ -22,7 +21,7 @@ class View(BaseModel):
     )
 
 
-class Items(View, Generic[T]):
+class Items[T](View):
     items: list[T]
     next: str | None = None
     """The `cursor` of the next page, if there is one."""

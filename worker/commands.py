@@ -6,6 +6,10 @@ from typing import Any
 import click
 
 from hebblab import launching
+lazy from hebblab.store import workers
+lazy from hebblab.store.database import Database
+
+lazy from .main import run
 
 
 @click.command()
@@ -20,14 +24,9 @@ def worker(check: bool, tied: bool, **options: Any) -> None:
     with launching.database_errors():
         if check:
             return _check(settings.database_url)
-        from .main import run
-
         run(settings, tied)
 
 
 def _check(database_url: str) -> None:
-    from hebblab.store import workers
-    from hebblab.store.database import Database
-
     if all(live.host != socket.gethostname() for live in workers.live(Database(database_url))):
         raise click.ClickException("No worker is alive on this machine.")

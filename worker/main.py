@@ -13,7 +13,7 @@ from pathlib import Path
 
 from celery import signals
 
-from hebblab import migrations
+import hebblab.migrations as migrations
 from hebblab.broker.tickets import celery_app
 from hebblab.settings import Settings
 from hebblab.store import workers

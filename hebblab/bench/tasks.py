@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from sklearn.datasets import make_friedman1
 
 from hebblab.data import bitmaps
 from hebblab.plugin import Task
@@ -73,8 +74,6 @@ def _disjunction(rng: np.random.RandomState) -> tuple[Any, Any]:
 
 
 def _friedman(rng: np.random.RandomState) -> tuple[Any, Any]:
-    from sklearn.datasets import make_friedman1
-
     inputs, values = make_friedman1(300, noise=1.0, random_state=rng)
     return inputs.round(4), values.round(4)
 

@@ -1,4 +1,4 @@
-"""The command line. Commands import what they need when they run, so that it starts quickly."""
+"""The command line. Commands import all that is slow lazily, so that it starts quickly."""
 
 import gc
 from importlib.metadata import entry_points
@@ -24,6 +24,7 @@ from hebblab.cli import (
     users,
 )
 from hebblab.errors import Refusal
+lazy from hebblab.client.text import plain
 
 
 class Commands(click.Group):
@@ -42,8 +43,6 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except Refusal as refusal:
-            from hebblab.client.text import plain
-
             raise click.ClickException(plain(str(refusal))) from None
 
 
@@ -55,7 +54,7 @@ def main() -> None:
     Commands talk to the lab in HEBBLAB_URL with HEBBLAB_TOKEN, or else to the one that
     `hebblab serve` is running on this machine.
     """
-    gc.set_threshold(20_000)  # at Python's 700, a quarter of the time to import goes on collecting
+    gc.set_threshold(20_000)  # or much of the time to import goes on collecting
 
 
 for module in (

@@ -11,6 +11,7 @@ import hebblab
 from hebblab import discovery
 from hebblab.cli.output import json_option, print_json, print_notices, print_table
 from hebblab.errors import Refusal
+lazy from hebblab.client.connection import Connection
 
 
 def _new_password() -> str:
@@ -28,8 +29,6 @@ def login(address: str | None, name: str | None, code: str | None) -> None:
 
     Given a one-time link, choose a password first.
     """
-    from hebblab.client.connection import Connection
-
     url, is_link, query = (address or "").partition("/welcome?")
     lab = Connection(url, None, anonymous=True)
     if is_link:

@@ -10,6 +10,7 @@ from hebblab.cli.debugging import plugins_option
 from hebblab.cli.following import replaying
 from hebblab.cli.output import json_option, print_json, print_table
 from hebblab.cli.specs import read_spec
+lazy from hebblab import worksheets
 
 _WIDTH = 10**7
 
@@ -37,8 +38,6 @@ def arithmetic(source: str, digits: int, plugins_dir: Path, as_json: bool, **exc
             sheet = run.arithmetic(**excerpt)
     if as_json:
         return print_json(sheet)
-    from hebblab import worksheets
-
     if worksheets.one_unit(sheet):
         return print_table(worksheets.lines(sheet, digits), _WIDTH)
     for title, arrays in worksheets.blocks(sheet).items():

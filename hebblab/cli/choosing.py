@@ -2,17 +2,15 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import hebblab
 from hebblab.errors import NotFound, Refusal
-
-if TYPE_CHECKING:
-    from hebblab.client import Client, Run, Study
-    from hebblab.client.work import Queued
-    from hebblab.studies.results import Results
+lazy from hebblab.client import Client, Run, Study
+lazy from hebblab.client.work import Queued
+lazy from hebblab.studies.results import Results
 
 FILTERS = {
     "study": "A study's id.",
@@ -35,13 +33,13 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def work_with(lab: "Client", work_id: str) -> "Run | Study":
+def work_with(lab: Client, work_id: str) -> Run | Study:
     """The run or the study that has this id."""
     work: Run | Study = _first(work_id, "run or study", lab.run, lab.study)
     return work
 
 
-def queued_with(lab: "Client", work_id: str) -> "Queued":
+def queued_with(lab: Client, work_id: str) -> Queued:
     """The run, the study or the analysis that has this id."""
     work: Queued = _first(work_id, "run, study or analysis", lab.run, lab.study, lab.analysis)
     return work
@@ -57,7 +55,7 @@ def _first(work_id: str, kinds: str, *getters: Callable[[str], Any]) -> Any:
     raise NotFound(f"You can see no {kinds} {work_id!r}.")
 
 
-def results_of(ids: tuple[str, ...], options: dict[str, Any]) -> "Results":
+def results_of(ids: tuple[str, ...], options: dict[str, Any]) -> Results:
     """A bundle, a study, or some runs. The filters are taken out of `options`."""
     filters = {name: value for name in FILTERS if (value := options.pop(name)) is not None}
     if len(ids) == 1 and (Path(ids[0]).is_file() or ids[0].endswith(".zip")):

@@ -5,15 +5,17 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+lazy import pdb
 
 import click
 
 from hebblab.errors import BadInput, Refusal
+lazy from hebblab.plugin.vetting import Unfit
+lazy from hebblab.registry import installed
+lazy from hebblab.settings import Settings
 
 
 def _or_the_labs(context: click.Context, option: click.Parameter, given: Path | None) -> Path:
-    from hebblab.settings import Settings
-
     folder = given or Settings().plugins_dir
     assert folder is not None
     return folder
@@ -39,17 +41,12 @@ def authoring(plugins_dir: Path, debug: bool = False) -> Iterator[None]:
     except Exception as error:
         if not debug:
             raise
-        import pdb
-
         traceback.print_exception(error)
         pdb.post_mortem(error.__traceback__)
         sys.exit(1)
 
 
 def print_import_errors(plugins_dir: Path) -> None:
-    from hebblab.plugin.vetting import Unfit
-    from hebblab.registry import installed
-
     for error in installed(plugins_dir).errors.values():
         if not isinstance(error, Unfit):
             traceback.print_exception(error)

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -13,10 +13,12 @@ from hebblab.cli.following import wait_for, wait_option
 from hebblab.cli.output import json_option, print_json, print_table, progress_bar, writing
 from hebblab.cli.specs import changed
 from hebblab.errors import BadInput, NotFound
-
-if TYPE_CHECKING:
-    from hebblab.client.experiments import Experiment
-    from hebblab.experiments.report import Report
+lazy from hebblab.client.connection import ServerError, known_url
+lazy from hebblab.client.experiments import Experiment
+lazy from hebblab.client.text import plain
+lazy from hebblab.experiments import catalogue
+lazy from hebblab.experiments.local import opening
+lazy from hebblab.experiments.report import Report, spec_files, yaml_text
 
 output_option = click.option(
     "-o", "--output", type=FOLDER, help="Save the report, its figures and its specs in this folder."
@@ -54,8 +56,6 @@ def one_experiment(command: Callable[..., None]) -> Callable[..., None]:
 
 def _options(name: str, changes: tuple[str, ...], files: dict[str, str]) -> dict[str, Any]:
     """They are checked here, so that a mistake costs no upload."""
-    from hebblab.experiments import catalogue
-
     chosen, options = catalogue.named(name), changed({}, changes)
     try:
         chosen.checked(options, files)
@@ -75,8 +75,6 @@ def experiment() -> None:
 @json_option
 def list_experiments(as_json: bool) -> None:
     """List the experiments."""
-    from hebblab.experiments import catalogue
-
     found = [*map(catalogue.described, catalogue.NAMES)]
     if as_json:
         return print_json(found)
@@ -92,8 +90,6 @@ def list_experiments(as_json: bool) -> None:
 @json_option
 def show(name: str, as_json: bool) -> None:
     """Describe an experiment, with its options and the files that it takes."""
-    from hebblab.experiments import catalogue
-
     about = catalogue.described(name)
     if as_json:
         return print_json(about)
@@ -133,8 +129,6 @@ def run(
 
     The exit status is 0 if it ran, whether or not its checks hold.
     """
-    from hebblab.client.connection import ServerError, known_url
-
     options, for_a_lab = _options(name, changes, files), bool(group or not wait)
     if local and for_a_lab:
         raise click.UsageError("--group and --no-wait are for a lab. Leave --local out.")
@@ -167,8 +161,6 @@ def run(
 @json_option
 def report(analysis_id: str, output: Path | None, as_json: bool) -> None:
     """Wait for an experiment on the lab, and show its report. `hebblab analyses` lists them."""
-    from hebblab.client.experiments import Experiment
-
     if not isinstance(found := hebblab.Client().analysis(analysis_id), Experiment):
         raise NotFound(f"{analysis_id} is a {found.kind}. See `hebblab analyses {analysis_id}`.")
     _deliver(_followed(found), output, as_json)
@@ -182,9 +174,6 @@ def specs(name: str, changes: tuple[str, ...], files: dict[str, str], output: Pa
 
     Studies that depend on earlier results are left out. `run --output` saves those too.
     """
-    from hebblab.experiments.local import opening
-    from hebblab.experiments.report import spec_files, yaml_text
-
     found, data = opening(name, files, _options(name, changes, files))
     if output:
         return _save_new(output, spec_files(found, data))
@@ -206,12 +195,12 @@ def _save_new(folder: Path, contents: dict[str, bytes]) -> None:
             (folder / name).write_bytes(content)
 
 
-def _followed(queued: "Experiment") -> "Report":
+def _followed(queued: Experiment) -> Report:
     wait_for(queued)
     return queued.report()
 
 
-def _deliver(found: "Report", output: Path | None, as_json: bool) -> None:
+def _deliver(found: Report, output: Path | None, as_json: bool) -> None:
     if as_json:
         print_json(found.outline())
     else:
@@ -223,7 +212,7 @@ def _deliver(found: "Report", output: Path | None, as_json: bool) -> None:
         click.echo("To save the report with its figures, add --output FOLDER.", err=True)
 
 
-def _print_report(found: "Report") -> None:
+def _print_report(found: Report) -> None:
     _print_paragraphs(found.title, found.question, found.method)
     print_table(found.check_rows, width=200)
     click.echo()
@@ -239,8 +228,6 @@ def _print_report(found: "Report") -> None:
 
 
 def _print_paragraphs(*paragraphs: str) -> None:
-    from hebblab.client.text import plain
-
     for paragraph in paragraphs:
         click.echo(textwrap.fill(plain(" ".join(paragraph.split())), 100) + "\n")
 

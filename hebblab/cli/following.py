@@ -3,23 +3,20 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING
 
 import click
 
 import hebblab
 from hebblab.cli.output import print_comparison, print_work, progress_bar
-
-if TYPE_CHECKING:
-    from hebblab.client import Run, Study
-    from hebblab.client.work import Queued
+lazy from hebblab.client import Run, Study
+lazy from hebblab.client.work import Queued
 
 wait_option = click.option(
     "--wait/--no-wait", default=True, help="Follow it to its end.  [default: wait]"
 )
 
 
-def followed(work: "Run | Study", wait: bool, as_json: bool) -> None:
+def followed(work: Run | Study, wait: bool, as_json: bool) -> None:
     """Print the result, and exit with 1 if any run failed or was cancelled."""
     if not wait:
         return print_work(work, as_json)
@@ -33,13 +30,13 @@ def followed(work: "Run | Study", wait: bool, as_json: bool) -> None:
     sys.exit(bool(work.counts["failed"] or work.counts["cancelled"]))
 
 
-def wait_for(work: "Queued") -> None:
+def wait_for(work: Queued) -> None:
     with _watching() as watch:
         work.wait(progress=watch)
 
 
 @contextmanager
-def replaying(run_id: str) -> Iterator["Run"]:
+def replaying(run_id: str) -> Iterator[Run]:
     """A run whose far replays show their progress."""
     run = hebblab.Client().run(run_id)
     with _watching() as run.on_replay:
@@ -47,12 +44,12 @@ def replaying(run_id: str) -> Iterator["Run"]:
 
 
 @contextmanager
-def _watching() -> Iterator[Callable[["Queued"], None]]:
+def _watching() -> Iterator[Callable[[Queued], None]]:
     seen: tuple[str, Callable[[str, int, int], None]] | None = None
     try:
         with ExitStack() as stack:
 
-            def watch(work: "Queued") -> None:
+            def watch(work: Queued) -> None:
                 nonlocal seen
                 seen = seen or (work.id, stack.enter_context(progress_bar()))
                 seen[1](*_progress(work))
@@ -64,7 +61,7 @@ def _watching() -> Iterator[Callable[["Queued"], None]]:
         sys.exit(130)
 
 
-def _progress(work: "Queued") -> tuple[str, int, int]:
+def _progress(work: Queued) -> tuple[str, int, int]:
     if work.route == "studies":
         total = sum(work.counts.values())
         return f"{work.id} runs", total - work.counts["queued"] - work.counts["running"], total

@@ -3,30 +3,29 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+lazy from rich import progress
+lazy from rich.console import Console
 
-if TYPE_CHECKING:
-    from hebblab.client.work import Work
+lazy from hebblab import strict_json
+lazy from hebblab.client.text import plain, table
+lazy from hebblab.client.work import Work
+lazy from hebblab.studies.tables import remarks, tables
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
 
 
 def print_json(value: Any) -> None:
-    from hebblab import strict_json
-
     click.echo(strict_json.dumps(value, indent=2))
 
 
 def print_table(rows: Iterable[Sequence[Any]], width: int = 60) -> None:
-    from hebblab.client.text import table
-
     click.echo(table(rows, width))
 
 
 def print_notices(notices: Iterable[str], err: bool = False) -> None:
-    from hebblab.client.text import plain
-
     for notice in notices:
         click.echo(f"Note: {plain(notice)}", err=err)
 
@@ -62,7 +61,7 @@ def print_run(run: Mapping[str, Any], as_json: bool) -> None:
     print_notices(run["notices"])
 
 
-def print_work(work: "Work", as_json: bool) -> None:
+def print_work(work: Work, as_json: bool) -> None:
     """A run or a study on a server."""
     if work.route == "runs" or as_json:
         return print_run(work.fields, as_json)
@@ -73,9 +72,6 @@ def print_work(work: "Work", as_json: bool) -> None:
 
 
 def print_comparison(comparison: Mapping[str, Any], as_json: bool) -> None:
-    from hebblab.client.text import plain
-    from hebblab.studies.tables import remarks, tables
-
     if as_json:
         return print_json(comparison)
     for rows in tables(comparison):
@@ -100,9 +96,6 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     if not sys.stderr.isatty():
         yield lambda *_: None
         return
-    from rich import progress
-    from rich.console import Console
-
     columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
     with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("starting", total=None)

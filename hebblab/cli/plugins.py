@@ -16,6 +16,11 @@ from hebblab.cli.rules import print_rule
 from hebblab.cli.specs import changed
 from hebblab.errors import BadInput, listing
 from hebblab.scaffold import KINDS, write_package
+lazy from hebblab.bench import bench as benchmark
+lazy from hebblab.bench.report import report
+lazy from hebblab.conformance import Fault, checks_for
+lazy from hebblab.plugin import API_VERSION
+lazy from hebblab.registry import installed
 
 name_argument = click.argument("name")
 
@@ -36,8 +41,6 @@ def plugin() -> None:
 @click.option("--kind", type=click.Choice(KINDS), default=KINDS[0], show_default=True)
 def new(name: str, folder: Path | None, kind: str) -> None:
     """Write an installable package with a working rule called NAME."""
-    from hebblab.registry import installed
-
     if (taken := installed().rules.get(name)) and taken.plugin.startswith("hebblab."):
         raise BadInput("NAME", f"hebblab already has a rule called {name!r}. Choose another name.")
     folder = folder or Path(f"hebblab-{name}")
@@ -52,9 +55,6 @@ def new(name: str, folder: Path | None, kind: str) -> None:
 @json_option
 def list_(plugins_dir: Path, as_json: bool) -> None:
     """List the plugins that are installed here, and any that did not load."""
-    from hebblab.plugin import API_VERSION
-    from hebblab.registry import installed
-
     registry = installed(plugins_dir)
     if as_json:
         loaded = [{"name": name, **found._asdict()} for name, found in registry.plugins.items()]
@@ -75,8 +75,6 @@ def list_(plugins_dir: Path, as_json: bool) -> None:
 @plugins_option
 def show(name: str, plugins_dir: Path) -> None:
     """Describe a rule that is installed here, with its settings."""
-    from hebblab.registry import installed
-
     with authoring(plugins_dir):
         print_rule(installed(plugins_dir)[name].described())
 
@@ -97,8 +95,6 @@ def check(
     name: str, changes: tuple[str, ...], whole: bool, plugins_dir: Path, as_json: bool
 ) -> None:
     """Run the conformance checks on a rule. Exits with 0 if all pass."""
-    from hebblab.conformance import Fault, checks_for
-
     params = [changed({}, changes)] if changes else None
     with authoring(plugins_dir):
         checks = checks_for(name, params=params, plugins_dir=plugins_dir)
@@ -142,11 +138,8 @@ def check(
 @json_option
 def bench(name: str, plugins_dir: Path, as_json: bool, **options: Any) -> None:
     """Compare a rule with the built-in rules of its kind, on fixed tasks and with one budget."""
-    from hebblab.bench import bench
-    from hebblab.bench.report import report
-
     with authoring(plugins_dir), progress_bar() as draw:
-        result = bench(name, plugins_dir=plugins_dir, progress=partial(draw, name), **options)
+        result = benchmark(name, plugins_dir=plugins_dir, progress=partial(draw, name), **options)
     if as_json:
         return print_json(result)
     click.echo(report(result))

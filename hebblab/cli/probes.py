@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -13,10 +13,9 @@ from hebblab.cli.debugging import plugins_option
 from hebblab.cli.following import wait_for, wait_option
 from hebblab.cli.output import json_option, print_json, print_notices, print_table, writing
 from hebblab.cli.specs import changed, read_spec, with_files
-
-if TYPE_CHECKING:
-    from hebblab.client import Analysis
-    from hebblab.reports import Report
+lazy from hebblab.client import Analysis
+lazy from hebblab.probes import catalogue
+lazy from hebblab.reports import Report
 
 _ROWS, _COLUMNS = 60, 12
 
@@ -78,8 +77,6 @@ def _local(path: Path, plugins_dir: Path) -> Any:
 @json_option
 def probes(name: str | None, run_id: str | None, as_json: bool) -> None:
     """List the probes, or describe the settings of one."""
-    from hebblab.probes import catalogue
-
     if name:
         about = catalogue.described(name)
         return print_json(about) if as_json else _describe(about)
@@ -117,13 +114,13 @@ def analyses(analysis_id: str | None, run: str | None, study: str | None, **show
     print_table([("id", "kind", "name", "of", "status", "done"), *rows])
 
 
-def _followed(analysis: "Analysis") -> "Report":
+def _followed(analysis: Analysis) -> Report:
     wait_for(analysis)
     return analysis.report()
 
 
 def _show(
-    report: "Report", output: Path | None, kind: str, dark: bool, table: str | None, as_json: bool
+    report: Report, output: Path | None, kind: str, dark: bool, table: str | None, as_json: bool
 ) -> None:
     if as_json:
         print_json(report)

@@ -9,6 +9,9 @@ import hebblab
 from hebblab.cli.output import json_option, print_json, print_table
 from hebblab.errors import BadInput, choices
 from hebblab.schemas import allowed
+lazy from hebblab.client.connection import known_url
+lazy from hebblab.registry import installed
+lazy from hebblab.settings import Settings
 
 
 @click.command()
@@ -48,13 +51,8 @@ def _describe(
 
 
 def _offered(kinds: str) -> list[dict[str, Any]]:
-    from hebblab.client.connection import known_url
-
     if known_url():
         return list(getattr(hebblab.Client(), kinds)())
-    from hebblab.registry import installed
-    from hebblab.settings import Settings
-
     return [one.described() for one in getattr(installed(Settings().plugins_dir), kinds).values()]
 
 

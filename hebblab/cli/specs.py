@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import IO, Any
 
 import click
+lazy from ruamel.yaml import YAML
+lazy from ruamel.yaml.error import YAMLError
 
 from hebblab.errors import BadInput
 from hebblab.sources import each_dataset
@@ -22,9 +24,6 @@ set_option = click.option(
 
 def parsed(text: str | bytes, field: str) -> Any:
     """A value written in YAML 1.2, in which `1e-3` is a number and `no` is a word."""
-    from ruamel.yaml import YAML
-    from ruamel.yaml.error import YAMLError
-
     yaml = YAML(typ="safe")
     yaml.constructor.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
     try:

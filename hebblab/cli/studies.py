@@ -21,6 +21,7 @@ from hebblab.cli.output import (
     writing,
 )
 from hebblab.cli.specs import changed
+lazy from hebblab.studies import verifying
 
 one_study = click.argument("study_id", metavar="STUDY")
 
@@ -117,8 +118,6 @@ def export(file: str, ids: tuple[str, ...], output: str | None, **options: Any) 
 @json_option
 def verify(bundle: str, plugins_dir: Path, as_json: bool) -> None:
     """Train a bundle's runs again here, and report how well they agree."""
-    from hebblab.studies import verifying
-
     verdicts = list(verifying.verify(hebblab.open_bundle(bundle, plugins_dir)))
     counts = Counter(one.verdict for one in verdicts)
     if as_json:

@@ -23,6 +23,8 @@ from hebblab.cli.output import (
     writing,
 )
 from hebblab.cli.specs import changed, read_spec, set_option, spec_argument
+lazy from hebblab.studies.local import designed
+lazy from hebblab.training.checkpoint import npz
 
 dry_run_option = click.option("--dry-run", is_flag=True, help="Only check and count the runs.")
 
@@ -118,12 +120,8 @@ def train(
     as_json: bool,
 ) -> None:
     """Train a run or a study in this process, with no server."""
-    from hebblab.training.checkpoint import npz
-
     spec = read_spec(file, changes, lambda path, options: {"file": path, **options})
     if dry_run:
-        from hebblab.studies.local import designed
-
         design, files = designed(_as_study(spec), plugins_dir)
         return _print_dry_run(design.dry_run(files.plan, math.inf), as_json)
     if "base" in spec or bundle:

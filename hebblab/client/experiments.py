@@ -2,16 +2,14 @@
 
 import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hebblab import strict_json
 from hebblab.client.connection import Connection, ServerError, path_of
 from hebblab.client.datasets import send_file
 from hebblab.client.study import Study
 from hebblab.client.work import Analysis
-
-if TYPE_CHECKING:
-    from hebblab.experiments.report import Report
+lazy from hebblab.experiments.report import Report
 
 
 class Experiment(Analysis):
@@ -23,10 +21,8 @@ class Experiment(Analysis):
         found = self._connection.items(f"{self._path}/studies")
         return [Study(self._connection, fields) for fields in found]
 
-    def report(self) -> "Report":  # type: ignore[override]
+    def report(self) -> Report:  # type: ignore[override]
         """Wait for the report. If the experiment fails, this raises its error."""
-        from hebblab.experiments.report import Report
-
         return Report.model_validate(strict_json.loads(self.result()))
 
     def delete(self, studies: bool = False) -> None:
@@ -69,6 +65,6 @@ class Experiments:
 
     def experiment(
         self, name: str, files: Mapping[str, Any] | None = None, **options: Any
-    ) -> "Report":
+    ) -> Report:
         """Queue an experiment, and wait for its report."""
         return self.submit_experiment(name, files, wait=30, **options).report()

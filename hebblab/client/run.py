@@ -3,7 +3,10 @@
 import io
 import json
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
+
+lazy import numpy as np
+lazy from numpy.typing import NDArray
 
 from hebblab import sources, strict_json
 from hebblab.client.connection import path_of
@@ -12,13 +15,8 @@ from hebblab.client.work import Analysis, Work
 from hebblab.drawing import Drawn, Theme
 from hebblab.spreadsheets import Predictions
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
-
-def _arrays(npz: bytes) -> dict[str, "NDArray[Any]"]:
-    import numpy as np
-
+def _arrays(npz: bytes) -> dict[str, NDArray[Any]]:
     return dict(np.load(io.BytesIO(npz), allow_pickle=False))
 
 
@@ -64,10 +62,10 @@ class Run(Work):
         """The weights that are served, or those of an epoch, as the contents of an `.npz` file."""
         return self._replayed("/weights" if epoch is None else "/replay/weights", {"epoch": epoch})
 
-    def weights(self) -> dict[str, "NDArray[Any]"]:
+    def weights(self) -> dict[str, NDArray[Any]]:
         return _arrays(self.weights_file())
 
-    def weights_at(self, epoch: int) -> dict[str, "NDArray[Any]"]:
+    def weights_at(self, epoch: int) -> dict[str, NDArray[Any]]:
         """The weights at the end of an epoch, by replaying. With 0, the initial ones."""
         return _arrays(self.weights_file(epoch))
 

@@ -25,4 +25,6 @@ def table(rows: Iterable[Sequence[Any]], width: int = 60) -> str:
     """Rows in aligned columns. No line is wrapped, so ids and numbers can be copied and piped."""
     cells = [[cell(value, width) for value in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(set_cell_size, row, widths)).rstrip() for row in cells)
+    return "\n".join(
+        "  ".join(map(set_cell_size, row, widths, strict=True)).rstrip() for row in cells
+    )

@@ -42,7 +42,7 @@ class Subject:
     def kind(self) -> type[AnyRule]:
         return self.registry[self.name].rule
 
-    def trials(self, shape: Shape) -> list["Trial"]:
+    def trials(self, shape: Shape) -> list[Trial]:
         """One for each form of the task that the rule accepts in its usual size."""
         trials, refusals = [], []
         for form in FORMS[self.task]:

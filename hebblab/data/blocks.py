@@ -172,7 +172,7 @@ class Body:
                     text, has_header=False, separator=separator, quote_char=quote, schema=schema
                 )
                 break
-            except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+            except pl.exceptions.PolarsError, pl.exceptions.PanicException:
                 continue
         else:
             return None

@@ -39,7 +39,7 @@ class Categories:
     type: Literal["category"] = "category"
 
     @classmethod
-    def of(cls, name: str, cells: pl.Series, aside: str | None = None) -> "Categories":
+    def of(cls, name: str, cells: pl.Series, aside: str | None = None) -> Categories:
         """From strings, with null where one is missing."""
         labels = cells.drop_nulls().unique().cast(pl.String).sort()
         codes = cells.cast(pl.Enum(labels)).to_physical().cast(pl.Int32).fill_null(-1)
@@ -53,7 +53,7 @@ class Categories:
         return int(np.count_nonzero(self.absent()))
 
     @property
-    def categories(self) -> "Categories":
+    def categories(self) -> Categories:
         return self
 
     @property
@@ -72,7 +72,7 @@ class Categories:
         labels = pl.Series(self.labels, dtype=pl.String)
         return labels.cast(pl.Enum(labels)).gather(pl.Series(self.codes).replace(-1, None))
 
-    def take(self, rows: Indices | slice) -> "Categories":
+    def take(self, rows: Indices | slice) -> Categories:
         return replace(self, codes=self.codes[rows])
 
     def values_list(self) -> list[Any]:
@@ -130,7 +130,7 @@ class Numbers:
     def series(self) -> pl.Series:
         return pl.Series(self.values)
 
-    def take(self, rows: Indices | slice) -> "Numbers":
+    def take(self, rows: Indices | slice) -> Numbers:
         return replace(self, values=self.values[rows])
 
     def values_list(self) -> list[Any]:
@@ -173,7 +173,7 @@ class Texts:
     def series(self) -> pl.Series:
         return self.cells
 
-    def take(self, rows: Indices | slice) -> "Texts":
+    def take(self, rows: Indices | slice) -> Texts:
         return replace(self, cells=self.cells[rows])
 
     def values_list(self) -> list[Any]:

@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 import polars as pl
 
@@ -17,8 +17,6 @@ from hebblab.plugin import Declared
 _FORMAT = 1
 _PREVIEW_ROWS, _PREVIEW_LETTERS = 5, 100
 _MEMOS = 8
-
-T = TypeVar("T")
 
 
 def digest(*pieces: Any) -> str:
@@ -52,7 +50,7 @@ class Dataset:
     def named(self) -> Mapping[str, Column]:
         return {column.name: column for column in self.columns}
 
-    def remembered(self, key: Hashable, make: Callable[[], T]) -> T:
+    def remembered[T](self, key: Hashable, make: Callable[[], T]) -> T:
         """Something derived from the table that a study's runs would otherwise each work out."""
         if (found := self._memos.get(key)) is None:
             if len(self._memos) >= _MEMOS:
@@ -99,7 +97,7 @@ class Dataset:
         return file.getvalue()
 
     @classmethod
-    def from_bytes(cls, stored: bytes) -> "Dataset":
+    def from_bytes(cls, stored: bytes) -> Dataset:
         header = json.loads(pl.read_parquet_metadata(io.BytesIO(stored))["hebblab"])
         if header["format"] > _FORMAT:
             raise Conflict("This dataset was stored by a newer hebblab. Upgrade hebblab to use it.")

@@ -73,7 +73,7 @@ class Encoding(BaseModel):
         two = self.classes is not None and self.classes.units == 2
         return two and self.coding.single_output and self.problem.task != "sequence"
 
-    def backward(self) -> "Encoding":
+    def backward(self) -> Encoding:
         """For pairs of binary patterns: the encoding that reads targets and answers with inputs."""
         assert self.bits is not None
         off, on = self.problem.levels

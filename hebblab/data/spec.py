@@ -160,7 +160,7 @@ class DataSpec(BaseModel):
         named |= {f"monitor.{i}": name for i, name in enumerate(self.monitor or ())}
         return {f"data.{field}": name for field, name in named.items() if isinstance(name, str)}
 
-    def renamed(self, mapping: Mapping[str, str]) -> "DataSpec":
+    def renamed(self, mapping: Mapping[str, str]) -> DataSpec:
         """A copy in which each id that is a key of `mapping` is replaced."""
         changes: dict[str, Any] = {
             field: mapping.get(name, name)

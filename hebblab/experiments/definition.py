@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Annotated, Any, NamedTuple, TypeVar
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -19,9 +19,6 @@ from hebblab.journal import Journal
 from hebblab.reports import Report
 from hebblab.studies.local import LocalResults, LocalRun
 from hebblab.validation import Input, parse
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 Spec = dict[str, Any]
 Seeds = Annotated[
@@ -61,7 +58,7 @@ class Sheet:
         self.name, self.columns, self.reading = f"{name}.csv", columns, reading
 
     @classmethod
-    def of_random_bits(cls, name: str, rows: int, units: int, seed: int = 0) -> "Sheet":
+    def of_random_bits(cls, name: str, rows: int, units: int, seed: int = 0) -> Sheet:
         bits = np.random.RandomState(seed).randint(2, size=(rows, units))
         return cls(name, {f"c{at}": column for at, column in enumerate(bits.T, 1)})
 
@@ -80,7 +77,7 @@ class Steps:
 Stage = list[Spec] | Steps
 
 
-def stepwise(items: Sequence[T], work: Callable[[T], R]) -> Generator[Stage, Any, list[R]]:
+def stepwise[T, R](items: Sequence[T], work: Callable[[T], R]) -> Generator[Stage, Any, list[R]]:
     """For `yield from`: the result for each item, which must be JSON or NumPy arrays."""
     steps = Steps(lambda journal: journal.each(range(len(items)), lambda at: work(items[at])))
     yield steps

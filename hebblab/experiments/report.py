@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
+lazy from ruamel.yaml import YAML
 
 from hebblab import drawing, reports, strict_json
 from hebblab.experiments.checks import BASES, Check
@@ -118,8 +119,6 @@ def _escaped(cell: str) -> str:
 
 
 def yaml_text(spec: Mapping[str, Any]) -> str:
-    from ruamel.yaml import YAML
-
     yaml, text = YAML(typ="safe", pure=True), io.StringIO()
     yaml.representer.sort_base_mapping_type_on_output = False
     yaml.width = 100

@@ -55,7 +55,7 @@ class Subject:
     final: State | None = None
     """If it is shown at an earlier epoch, the state that it ended with."""
 
-    def at(self, epoch: int, state: State) -> "Subject":
+    def at(self, epoch: int, state: State) -> Subject:
         """The run as it was at the end of an earlier epoch, when it had this state."""
         header = self.checkpoint.header
         diverged = (header.progress.epoch, header.progress.stop_reason) == (epoch, "diverged")
@@ -177,7 +177,7 @@ class RunScene:
         for epoch in range(last + 1) if last < count else sorted({0, *early}):
             try:
                 replay.train_to(epoch)
-            except (Conflict, TooLarge):
+            except Conflict, TooLarge:
                 return {}
             found[epoch] = {name: replay.loop.state[name].copy() for name in self.header.weights}
         same = all(np.allclose(w, self.state[name], 1e-3) for name, w in found[last].items())

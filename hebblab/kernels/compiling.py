@@ -2,15 +2,13 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar, cast, overload
+from typing import Any, cast, overload
 
 import numba
 from numba.core.caching import UserProvidedCacheLocator
 from numba.extending import register_jitable
 
 from hebblab.kernels.sources import kernel_folder, source_hash
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 # Full fastmath would assume that nothing is NaN, and so hide divergence. Without the GIL, a
 # worker's heartbeat goes on while a kernel runs.
@@ -32,7 +30,7 @@ class Locator(UserProvidedCacheLocator):  # type: ignore[misc]
         return ""
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that Python calls. It compiles on first use, and is cached on disk."""
     # Numba notices edits only to the function's own file, so the folder's name covers the rest.
     folder = kernel_folder(source_hash(function.__code__.co_filename)) / function.__module__
@@ -49,10 +47,10 @@ def kernel(function: F) -> F:
 
 
 @overload
-def primitive(function: F) -> F: ...
+def primitive[F: Callable[..., Any]](function: F) -> F: ...
 @overload
-def primitive(*, inline: bool) -> Callable[[F], F]: ...
-def primitive(function: F | None = None, *, inline: bool = False) -> Any:
+def primitive[F: Callable[..., Any]](*, inline: bool) -> Callable[[F], F]: ...
+def primitive[F: Callable[..., Any]](function: F | None = None, *, inline: bool = False) -> Any:
     """Compile a function that kernels call. Its code is cached as part of theirs.
 
     `@primitive(inline=True)` is for the inside of a hot loop. Such a function is written into each

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from math import prod
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from hebblab.kernels.vectors import LANES
 
 Floats = NDArray[np.float32]
-A = TypeVar("A", bound=NDArray[Any])
 
 
 def width(count: int) -> int:
@@ -43,7 +42,7 @@ def working_copies(*arrays: Floats) -> Iterator[tuple[Floats, ...]]:
         array[...] = copy[..., : array.shape[-1]]
 
 
-def read_only(array: A) -> A:
+def read_only[A: NDArray[Any]](array: A) -> A:
     """A read-only view. Numba would compile a kernel once for writable data and once for this."""
     view = array.view()
     view.flags.writeable = False

@@ -7,7 +7,7 @@ that runs along its rows, is padded. Functions are written for one strip, which 
 """
 
 from collections.abc import Callable
-from typing import Any, Concatenate, NamedTuple, ParamSpec
+from typing import Any, Concatenate, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,6 @@ from hebblab.kernels.vectors import (
     zeros,
 )
 
-P = ParamSpec("P")
 Places = NDArray[np.int32]
 
 _WIDE = 4 if LANES == 16 else 2  # six strips of sums must fit in the registers
@@ -39,7 +38,7 @@ class Sparse(NamedTuple):
     places: Places
 
 
-def in_strips(body: Callable[Concatenate[Vector, int, P], None]) -> Callable[P, None]:
+def in_strips[**P](body: Callable[Concatenate[Vector, int, P], None]) -> Callable[P, None]:
     """Run `body` over all the columns of its first array, in the widest strips that fit."""
     strip: Any = primitive(inline=True)(body)
 

@@ -8,7 +8,7 @@ number or a tuple, and the array's last axis must be contiguous.
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 import numba
 from llvmlite import ir
@@ -24,7 +24,7 @@ LANES = (
 )
 """The numbers in one vector."""
 
-Vector: TypeAlias = Any
+type Vector = Any
 """A vector has no Python class: it exists only inside compiled code."""
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)

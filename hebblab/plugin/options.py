@@ -86,7 +86,7 @@ class ReadOptions(BaseModel):
             return None
         try:
             "".encode(name)
-        except (LookupError, UnicodeError):
+        except LookupError, UnicodeError:
             raise ValueError("give a text encoding, such as utf-8, utf-16-le or cp1251") from None
         return codecs.lookup(name).name
 

@@ -9,6 +9,8 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any, ClassVar
 
+lazy from bs4.dammit import UnicodeDammit
+
 from hebblab.errors import BadInput
 from hebblab.plugin import limits
 from hebblab.plugin.material import Scale, Task
@@ -69,7 +71,7 @@ class File:
     name: str
     content: bytes
     options: ReadOptions
-    reader: Callable[["File"], Table]
+    reader: Callable[[File], Table]
     """Reads a file with whichever reader recognises it."""
     notices: list[str] = field(default_factory=list)
 
@@ -126,8 +128,6 @@ class File:
 
 def decoding(content: bytes, stated: str | None = None) -> Any:
     """It tries the stated encoding, a byte-order mark's, then three in turn, with no statistics."""
-    from bs4.dammit import UnicodeDammit
-
     usual = ["utf-8", "cp1252", "latin-1"]
     return UnicodeDammit(content or b"\n", [stated] if stated else [], user_encodings=usual)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from math import prod
-from typing import Any, ClassVar, Generic, Literal, TypeVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,9 +50,6 @@ class Review:
     notices: tuple[str, ...] = ()
 
 
-P = TypeVar("P", bound=Params)
-D = TypeVar("D", bound=Material)
-
 _TARGETS: dict[Targets, str] = {
     "classes": "one label or symbol for each row",
     "units": "rows of on and off targets",
@@ -61,7 +58,7 @@ _TARGETS: dict[Targets, str] = {
 }
 
 
-class Rule(Generic[P, D]):
+class Rule[P: Params, D: Material]:
     """A learning rule. A subclass declares what it is, then makes a state, trains and predicts.
 
     The API builds a rule to read its declarations, so `__init__` and the properties must be quick.

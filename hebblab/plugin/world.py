@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numba import types
@@ -11,8 +11,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from hebblab.plugin.material import Floats, Patterns, Sequences
 from hebblab.plugin.params import Params
-
-P = TypeVar("P", bound=Params)
 
 Agent = Callable[[Floats | None, Floats], tuple[Floats, Floats]]
 """From a carried activation (`None` at first) and an observation to the next one and an action."""
@@ -54,7 +52,7 @@ def _pointer(advance: Any) -> Any:
     return types.CompileResultWAP(advance.overloads[arguments])
 
 
-class World(Generic[P]):
+class World[P: Params]:
     """A world. A subclass names its observations and actions, and defines `reset` and `step`.
 
     The API builds a world to read its declarations, so `__init__` and the properties must be quick.

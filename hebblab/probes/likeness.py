@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.cluster import hierarchy
+lazy from scipy.spatial.distance import pdist, squareform
 
 from hebblab.plugin import Chart, charts
 from hebblab.reports import Table
@@ -20,9 +22,6 @@ class Likeness:
     def __init__(
         self, items: Table, points: NDArray[Any] | Sequence[NDArray[Any]], linkage: str
     ) -> None:
-        from scipy.cluster import hierarchy  # slow to import, and training must start quickly
-        from scipy.spatial.distance import pdist, squareform
-
         self.blocks = [points] if isinstance(points, np.ndarray) else points
         self.names, self.classes = [one["item"] for one in items], [one["class"] for one in items]
         squares = sum(pdist(block, "sqeuclidean") for block in self.blocks) / len(self.blocks)

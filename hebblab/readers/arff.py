@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+lazy import polars as pl
 
 from hebblab.plugin import BadInput, ColumnType, Declared, File, Reader, Table, limits, listing
-
-if TYPE_CHECKING:
-    import polars as pl
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _VALUE = re.compile(rf"{_QUOTED}|%.*|[{{}}]|[^\s,{{}}%]++(?: ++[^\s,{{}}%'\"]++)*+")
@@ -42,8 +41,6 @@ class Arff(Reader):
         return super().recognises(file) or bool(start)
 
     def read(self, file: File) -> Table:
-        import polars as pl
-
         lines = ((at, line) for at, line in file.lines() if not line.startswith("%"))
         attributes, numbers = _header(lines), list[int]()
         chunks: list[list[pl.Series]] = [[] for _ in attributes]
@@ -139,9 +136,7 @@ def _escaped(label: str) -> str:
     return label.replace("\\", "\\\\").replace("'", "\\'")
 
 
-def _column(attribute: Attribute, cells: "pl.Series", lines: list[int]) -> "pl.Series":
-    import polars as pl
-
+def _column(attribute: Attribute, cells: pl.Series, lines: list[int]) -> pl.Series:
     if attribute.type == "number":
         column, wanted = cells.cast(pl.Float64, strict=False), "a number"
         wrong = column.is_null() & cells.is_not_null()

@@ -9,6 +9,7 @@ from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.io import matlab
 
 from hebblab.plugin import BadInput, Declared, File, Reader, ReadOptions, Table, limits, listing
 
@@ -55,8 +56,6 @@ class Matlab(Reader):
         return super().recognises(file) or (file.suffix == "mat" and b"\0" in file.content[:128])
 
     def read(self, file: File) -> Table:
-        from scipy.io import matlab
-
         if file.content.startswith((b"MATLAB 7.3", b"\x89HDF")):
             raise BadInput(
                 "file", "it is a MATLAB v7.3 file, which is HDF5. Save it with save(..., '-v7')."

@@ -6,6 +6,7 @@ from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import polars as pl
 
 from hebblab.plugin import LABEL, BadInput, ColumnType, Declared, File, Reader, Table, limits
 
@@ -104,8 +105,6 @@ def _table(
 
 
 def _numbers(words: list[str], lines: list[tuple[int, str]]) -> NDArray[np.float64]:
-    import polars as pl
-
     values = pl.Series(words, dtype=pl.String).cast(pl.Float64, strict=False)
     if values.null_count():
         word = words[values.is_null().arg_true()[0]]

@@ -3,9 +3,9 @@
 import io
 import re
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy from PIL import Image, ImageOps
 
 from hebblab.plugin import (
     BadInput,
@@ -18,9 +18,6 @@ from hebblab.plugin import (
     TooLarge,
     limits,
 )
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
 
 SUFFIXES = ("png", "jpg", "jpeg", "gif", "bmp", "tif", "tiff", "webp", "pbm", "pgm", "ppm")
 _FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP", "PPM")
@@ -69,24 +66,22 @@ def table(items: Sequence[tuple[str, Callable[[], bytes]]], options: ReadOptions
     return Table([c / 255 for c in columns], names, types, declared=declared, notices=notices)
 
 
-def _opened(name: str, content: bytes) -> "Image":
+def _opened(name: str, content: bytes) -> Image.Image:
     """Only its header is read."""
-    from PIL import Image
-
     try:
         picture = Image.open(io.BytesIO(content), formats=_FORMATS)
     except Image.DecompressionBombError:
         raise TooLarge("file", f"{name} has over {limits.PIXELS:,} pixels. Shrink it.") from None
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise BadInput("file", f"{name} is not a picture that can be read. Remove it.") from None
     pixels = picture.width * picture.height
     limits.check("file", pixels, f"pixels in {name}", limits.PIXELS, "Shrink it.")
     return picture
 
 
-def _scaled(name: str, picture: "Image", size: tuple[int, int], colour: bool | None) -> "Image":
-    from PIL import Image, ImageOps
-
+def _scaled(
+    name: str, picture: Image.Image, size: tuple[int, int], colour: bool | None
+) -> Image.Image:
     try:
         picture.draft(None, (max(size), max(size)))
         picture = ImageOps.exif_transpose(picture)

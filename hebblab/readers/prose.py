@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
+lazy import polars as pl
 
 from hebblab.plugin import BadInput, Declared, File, Reader, Table, limits
 
@@ -56,8 +57,6 @@ def _commonest(counts: Iterable[int]) -> tuple[int, float]:
 
 def _table(file: File, name: str, notices: list[str]) -> Table:
     """A row for each symbol, with the numbers of its line and of its paragraph."""
-    import polars as pl
-
     numbers, lines = [], []
     for number, line in file.lines():
         numbers.append(number)

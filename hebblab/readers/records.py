@@ -7,6 +7,7 @@ from itertools import chain
 from typing import Any
 
 from pydantic_core import from_json
+lazy import polars as pl
 
 from hebblab.plugin import BadInput, Declared, File, Reader, Table, limits, listing
 
@@ -121,8 +122,6 @@ def _cells(name: str, value: Any) -> Iterator[tuple[str, Any]]:
 
 
 def _records(records: Iterable[dict[str, Any]]) -> Table:
-    import polars as pl
-
     done: dict[str, pl.Series] = {}
     waiting: list[dict[str, Any]] = []
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.io import wavfile
 
 from hebblab.plugin import BadInput, Declared, File, Reader, ReadOptions, Table, limits
 
@@ -41,10 +42,8 @@ def table(items: Sequence[tuple[str, Callable[[], bytes]]], options: ReadOptions
     return Table(list(decibels.T.copy()), names, declared=declared, notices=[notice])
 
 
-def _clip(name: str, content: bytes) -> tuple[int, NDArray[np.generic]]:
+def _clip(name: str, content: bytes) -> tuple[int, NDArray[np.integer | np.floating]]:
     """Its samples a second, and a row of channels for each sample."""
-    from scipy.io import wavfile
-
     try:
         with warnings.catch_warnings(action="ignore"):  # of tags that it does not know
             rate, samples = wavfile.read(io.BytesIO(content))

@@ -3,6 +3,9 @@
 import io
 from dataclasses import replace
 
+lazy import polars as pl
+lazy from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
 from hebblab.plugin import BadInput, File, Reader, Table, choices, limits, listing
 
 from . import zips
@@ -20,8 +23,6 @@ class Excel(Reader):
         return super().recognises(file) or bool(zipped and file.suffix != "zip")
 
     def read(self, file: File) -> Table:
-        from python_calamine import CalamineWorkbook, SheetVisibleEnum
-
         if zips.first_name(file):
             zips.opened(file)
         book = CalamineWorkbook.from_filelike(io.BytesIO(file.content))
@@ -51,8 +52,6 @@ class Parquet(Reader):
         return super().recognises(file) or file.content[:4] == file.content[-4:] == b"PAR1"
 
     def read(self, file: File) -> Table:
-        import polars as pl
-
         scan = pl.scan_parquet(file.content)
         limits.check_table(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
         frame = scan.collect()

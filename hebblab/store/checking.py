@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
 
 from hebblab.errors import BadInput, NotFound, choices
 from hebblab.registry import Registry
@@ -18,8 +17,6 @@ from hebblab.training.checkpoint import Checkpoint
 from hebblab.training.plan import Memo, Plan, plan_run
 from hebblab.training.run import outline
 from hebblab.training.spec import RunSpec
-
-T = TypeVar("T")
 
 
 class Checker:
@@ -77,7 +74,7 @@ class Checker:
         return self._parents[run_id]
 
 
-def found(field: str, get: Callable[[], T]) -> T:
+def found[T](field: str, get: Callable[[], T]) -> T:
     try:
         return get()
     except NotFound as error:

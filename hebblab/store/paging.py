@@ -3,7 +3,7 @@
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any
 
 from pydantic import Field, TypeAdapter
 from sqlalchemy import Select
@@ -13,7 +13,6 @@ from hebblab import strict_json
 from hebblab.errors import BadInput
 from hebblab.validation import Input
 
-T = TypeVar("T")
 Whole = Annotated[int, Field(ge=0, lt=2**63)]
 
 
@@ -24,7 +23,7 @@ class Paging(Input):
 
 
 @dataclass(frozen=True)
-class Page(Generic[T]):
+class Page[T]:
     items: list[T]
     next: str | None
 
@@ -41,7 +40,7 @@ def key_in(cursor: str, kind: Any) -> Any:
         raise BadInput("cursor", message) from None
 
 
-def page(
+def page[T](
     session: Session,
     query: Select[T],
     key: InstrumentedAttribute[Any],

@@ -249,7 +249,7 @@ class Run(Work, Table):
     """The settings that are numbers, by dotted path, for filtering and sorting."""
     words: Mapped[dict[str, Any]] = mapped_column(_SEARCHED, deferred=True)
     """The other settings, each as JSON text. Apart, each kind compares alike in both databases."""
-    spec: Mapped["Spec"] = relationship(lazy="joined", innerjoin=True, viewonly=True)
+    spec: Mapped[Spec] = relationship(lazy="joined", innerjoin=True, viewonly=True)
 
     @property
     def labels(self) -> dict[str, Any]:

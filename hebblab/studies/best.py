@@ -42,7 +42,11 @@ def best_of(conditions: list[Condition], metric: str) -> tuple[dict[str, Any] | 
     )
     return {
         "name": best.name,
-        "tied_with": [other.name for other in rest if all(map(math.isclose, standing(other), top))],
+        "tied_with": [
+            other.name
+            for other in rest
+            if all(map(math.isclose, standing(other), top, strict=True))
+        ],
         "chosen_on": chosen_on,
         "validation": sign * top[1],
         "metric": reported,

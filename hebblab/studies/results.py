@@ -7,6 +7,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+lazy import pandas as pd
+lazy import polars as pl
+
 _TEXT_COLUMNS = ("id", "name", "owner", "group", "study", "condition", "notes", "error")
 
 
@@ -38,13 +41,9 @@ class Results(ABC):
         """The `runs` or the `curves`, as a polars data frame or a pandas one."""
         content = io.BytesIO(b"".join(self.exported(f"{what}.csv", exact=True)))
         if pandas:
-            import pandas as pd
-
             text = dict.fromkeys(_TEXT_COLUMNS, str)
             missing: Any = {"keep_default_na": False, "na_values": ["", "nan"]}
             return pd.read_csv(content, dtype=text, **missing)
-        import polars as pl
-
         cells = pl.read_csv(content, infer_schema=False, null_values="")
         return pl.DataFrame(c if c.name in _TEXT_COLUMNS else _numeric(c) for c in cells)
 

@@ -147,7 +147,7 @@ class StudySpec(Input):
         for values, draw in product(product(*self.grid.values()), draws):
             yield dict(zip(self.grid, values, strict=True)) | draw
 
-    def extended(self, more: Extension) -> "StudySpec":
+    def extended(self, more: Extension) -> StudySpec:
         conditions = self.conditions or ({BASE: {}} if more.conditions else {})
         for name, changes in more.conditions.items():
             if conditions.get(name, changes) != changes:

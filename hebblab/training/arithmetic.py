@@ -64,7 +64,7 @@ def require_updates(plan: Plan) -> None:
         )
 
 
-def _work_through(replay: Replay, epoch: Epoch, sheet: "_Sheet") -> None:
+def _work_through(replay: Replay, epoch: Epoch, sheet: _Sheet) -> None:
     loop, rule, number = replay.loop, replay.plan.rule, epoch.index + 1
     before, state = _copied(loop.state, loop.state), _copied(loop.state, loop.state)
     replay.train_to(number)
@@ -151,6 +151,7 @@ def _copied(state: State, names: Iterable[str]) -> State:
 
 def _change(old: NDArray[Any], new: NDArray[Any]) -> NDArray[Any]:
     """new − old. A unit that has just been added changes from 0."""
-    common, change = tuple(map(slice, map(min, old.shape, new.shape))), new.astype(np.float64)
+    common = tuple(map(slice, map(min, old.shape, new.shape, strict=True)))
+    change = new.astype(np.float64)
     change[common] -= old[common]
     return change

@@ -192,7 +192,7 @@ class Files(dict[str, Dataset]):
             self.stated[name] = {"file": str(data), **options}
         try:
             filename, file = sources.opened(data, options.pop("targets", None))
-        except (OSError, ValueError):
+        except OSError, ValueError:
             fault = f"{str(data)!r} is neither a file that can be read nor a built-in dataset."
             remedy = choices(str(data), self.registry.datasets)
             raise BadInput("data", f"{fault} {remedy}") from None

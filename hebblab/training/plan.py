@@ -178,7 +178,7 @@ def _fitted(field: str, name: str, values: Any, rule: AnyRule, data: DataPlan) -
     try:
         with np.errstate(over="ignore"):
             array = np.array(values, np.float32)
-    except (ValueError, TypeError, OverflowError):
+    except ValueError, TypeError, OverflowError:
         raise BadInput(field, f"{wanted}. Give numbers, in rows of equal length.") from None
     if not np.isfinite(array).all():
         raise BadInput(field, f"every weight in {name} must be a number within ±3.4e38.")

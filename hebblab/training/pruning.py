@@ -72,7 +72,7 @@ def outgoing(rule: AnyRule, state: State, layer: str) -> NDArray[np.floating]:
     sending = {name: axes.index(layer, 1) for name, axes in own.items() if layer in axes[1:]}
     axes = sending or dict.fromkeys(own, 0)
     rows = [np.moveaxis(state[name], axis, 0) for name, axis in axes.items()]
-    return np.square(np.hstack([row.reshape(len(row), -1) for row in rows]), dtype=float).sum(1)  # type: ignore[no-any-return]
+    return np.square(np.hstack([row.reshape(len(row), -1) for row in rows]), dtype=float).sum(1)
 
 
 def _without_units(rule: AnyRule, layer: str, state: State, units: NDArray[np.intp]) -> State:

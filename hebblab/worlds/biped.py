@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+lazy from mujoco import rollout
 
 from hebblab.plugin import BadInput, Field, Floats, Params, World
 
@@ -147,8 +148,6 @@ class Biped(World[BipedParams]):
 
     def _tracks(self, actions: Floats) -> NDArray[np.float64]:
         """Those that still stand are played on for half a second at a time."""
-        from mujoco import rollout
-
         mujoco, model, data = self._physics
         targets = self._targets(actions.transpose(2, 0, 1), np.arange(self.steps)[:, None])
         targets = targets.repeat(_TICKS_A_STEP, axis=1)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from hebblab.plugin import Field, Floats, Params
 
@@ -80,7 +80,7 @@ class Lamprey(Judged[LampreyParams]):
         tuning = nearness(wave.frequency, np.array(p.frequencies)[:, None, None])
         merit = np.minimum(wave.amplitude / _STRONG, 1) * (0.1 + 0.9 * tuning**3)
         merit *= wave.amplitude / (wave.amplitude + 2 * abs(wave.mean) + 1e-9)
-        scores = {"amplitude": wave.amplitude.min(axis=(0, 1))}
+        scores: dict[str, NDArray[Any]] = {"amplitude": wave.amplitude.min(axis=(0, 1))}
         scores |= {f"frequency_{k}": f for k, f in enumerate(wave.frequency.mean(axis=1), 1)}
         if p.segments > 1:
             lags = _wrapped(np.diff(wave.last, axis=1) * wave.frequency[:, 1:])

@@ -1,18 +1,17 @@
 """What the worlds of rhythms share: judging a whole episode at its end, and measuring waves."""
 
 from collections.abc import Mapping
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hebblab.plugin import Floats, Params, World, algebra, kernel
 
-P = TypeVar("P", bound=Params)
 Scores = Mapping[str, NDArray[np.float64]]
 
 
-class Judged(World[P]):
+class Judged[P: Params](World[P]):
     """A world that follows its `script`, and gives the whole reward in the last step."""
 
     random = False

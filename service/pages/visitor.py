@@ -1,7 +1,6 @@
 """Who is at the browser. The cookie holds a secret that the database can revoke."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from apiflask import APIBlueprint
 from flask import current_app, g, redirect, request, session, url_for
@@ -11,8 +10,6 @@ from hebblab.store import credentials
 from hebblab.store.tables import User
 
 from ..lab import lab
-
-View = TypeVar("View", bound=Callable[..., object])
 
 _ROOM: dict[object, Callable[[], None]] = {}
 _LONGEST_ADDRESS = 2500
@@ -38,7 +35,7 @@ def blueprint(name: str, *, public: bool = False) -> APIBlueprint:
     return pages
 
 
-def roomy(make_room: Callable[[], None]) -> Callable[[View], View]:
+def roomy[View: Callable[..., object]](make_room: Callable[[], None]) -> Callable[[View], View]:
     """For a view that takes a large form, whose limit must be raised before its token is read."""
 
     def mark(view: View) -> View:
