@@ -63,7 +63,7 @@ class Matlab(Reader):
         stream = io.BytesIO(file.content)
         cells = sum(prod(shape) for _, shape, _ in matlab.whosmat(stream))
         limits.check("file", cells, "cells", limits.CELLS, "Save fewer variables.")
-        variables = matlab.loadmat(stream, simplify_cells=True)
+        variables = matlab.loadmat(stream, simplify_cells=True, spmatrix=False)
         found = dict(_variables({k: v for k, v in variables.items() if not k.startswith("__")}))
         _check_named(file.options.arrays, list(found))
         found = {name: found[name] for name in file.options.arrays or found}
