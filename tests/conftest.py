@@ -1,5 +1,6 @@
 """Fixtures that any test may use."""
 
+import gc
 import os
 import shutil
 from contextlib import ExitStack
@@ -16,6 +17,7 @@ from support import labs, servers
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
+gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")
@@ -85,6 +87,7 @@ def me(lab):
 def pytest_collection_modifyitems(items):
     """Tests that start and break whole labs are slowest, so they are not left to the end."""
     items.sort(key=lambda item: item.path.parent.name not in ("worker", "deployment"))
+    gc.freeze()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,5 +1,6 @@
 """The command line. Commands import all that is slow lazily, so that it starts quickly."""
 
+import atexit
 import gc
 from importlib.metadata import entry_points
 from typing import Any
@@ -54,7 +55,9 @@ def main() -> None:
     Commands talk to the lab in HEBBLAB_URL with HEBBLAB_TOKEN, or else to the one that
     `hebblab serve` is running on this machine.
     """
-    gc.set_threshold(20_000)  # or much of the time to import goes on collecting
+    # Collecting would take much of the time to import, and half a second to leave.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
 
 
 for module in (

@@ -9,7 +9,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from scipy.special import stdtr, stdtrit
+lazy from scipy.special import stdtr, stdtrit
 
 
 class Estimate(NamedTuple):

@@ -25,6 +25,7 @@ def all_ended(processes):
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL])
 def test_however_it_is_ended_nothing_is_left_running_and_nothing_is_lost(tmp_path, ending):
     with Embedded(tmp_path, lease_seconds=5) as lab:
+        lab.admin.train(scripted()).predict([[1, 2, 3]])  # which starts the API's own processes
         run = saved(lab.admin.submit(scripted(400, seconds=0.01)))
         children = descendants(lab.api)
         lab.api.send_signal(ending)
