@@ -1,12 +1,10 @@
 """The few processes in which the API runs rules and readers, so that a crash costs one request."""
 
 import faulthandler
-import gc
 import logging
 import multiprocessing
 import os
 import signal
-import sys
 import threading
 import time
 import traceback
@@ -53,7 +51,7 @@ class Pool:
 
         def start() -> None:
             executor = self._idle.get()
-            with suppress(RuntimeError, EOFError):  # the server is closing, or the process has died
+            with suppress(RuntimeError):  # the server is closing, or the process has died
                 executor.submit(function)
             self._idle.put(executor)
 
@@ -105,10 +103,7 @@ class Pool:
 
 
 def _executor() -> ProcessPoolExecutor:
-    """On Linux, one process imports hebblab and the rest are forked from it, as a worker's are."""
-    context = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
-    context.set_forkserver_preload([__name__])
-    return ProcessPoolExecutor(1, context, _tie_to_parent)
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _tie_to_parent)
 
 
 def _tie_to_parent() -> None:
@@ -118,7 +113,6 @@ def _tie_to_parent() -> None:
         parent.join()
         os._exit(0)
 
-    gc.freeze()  # or collecting would write to every shared page
     faulthandler.enable()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
